@@ -1,0 +1,72 @@
+# make            the tools in build/bin and the libraries in build/lib
+# make demo       installs what is missing, builds, and profiles an example
+# make test       installs what is missing, builds, and runs the tests
+# make lint       formatting and static checks; `make format` mends the formatting
+# The files in mk/ add the other targets, each with a note on top.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+MAKEFLAGS += --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+all:
+
+# Flags that the code needs, kept apart from the user's CFLAGS, CPPFLAGS and LDFLAGS.
+MODULES := libprotobuf-c libzstd libdeflate zlib libelf libpcre2-8 yajl libutf8proc
+DWARF_CFLAGS ?= $(shell $(PKG_CONFIG) --cflags libdwarf 2>/dev/null || echo -I/usr/include/libdwarf)
+DWARF_LIBS ?= $(shell $(PKG_CONFIG) --libs libdwarf 2>/dev/null || echo -ldwarf)
+DEP_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null) $(DWARF_CFLAGS)
+DEP_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) $(DWARF_LIBS) -liberty -lm -pthread
+PROJECT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DCPROF_VERSION='"$(VERSION)"' -pthread \
+	-Wall -Wextra -Wshadow -Wno-missing-field-initializers $(WERROR) \
+	-Ilibcprofio -Ilibcprofio/include -Itools -isystem $(BUILD)/gen $(DEP_CFLAGS:-I%=-isystem %)
+COMPILE = $(CC) $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden $(SANITIZE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(SANITIZE) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+IO_OBJECTS := $(call objects,$(filter-out libcprofio/runtime/%,$(call sources,libcprofio))) \
+	$(BUILD)/obj/profile.pb-c.o
+# Tools and tests link these archives, which also have the symbols that are not public.
+INTERNAL_LIBS := $(BUILD)/obj/libtools.a $(BUILD)/obj/libinternal.a
+TOOLS := $(notdir $(wildcard tools/cprof-*))
+PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
+
+all: $(PROGRAMS)
+
+$(BUILD)/checked: scripts/packages.txt
+	@CC='$(CC) $(DEP_CFLAGS) $(CPPFLAGS)' scripts/check-dependencies
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: formats/%.proto | $(BUILD)/checked
+	@mkdir -p $(@D)
+	protoc-c --proto_path=formats --c_out=$(@D) $<
+
+$(BUILD)/obj/profile.pb-c.o: $(BUILD)/gen/profile.pb-c.c
+	@mkdir -p $(@D)
+	@echo CC $< && $(COMPILE) -c -o $@ $<
+
+$(BUILD)/obj/%.o: %.c | $(BUILD)/gen/profile.pb-c.h
+	@mkdir -p $(@D)
+	@echo CC $< && $(COMPILE) -c -o $@ $<
+
+$(BUILD)/obj/libinternal.a: $(IO_OBJECTS)
+$(BUILD)/obj/libtools.a: $(call objects,$(call sources,tools/common))
+$(INTERNAL_LIBS):
+	@rm -f $@ && $(AR) rcsT $@ $^
+
+.SECONDEXPANSION:
+$(BUILD)/bin/%: $$(call objects,$$(call sources,tools/$$*)) $(INTERNAL_LIBS)
+	@mkdir -p $(@D)
+	@echo LD $@ && $(LINK) -o $@ $^ $(DEP_LIBS) $(LDLIBS)
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

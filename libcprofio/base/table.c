@@ -1,0 +1,85 @@
+#include "base/table.h"
+
+static ALWAYS_INLINE bool is_entry(const void *table, uint32_t id, const void *key)
+{
+	return span_equal(table_get(table, id), *(const struct span *)key);
+}
+
+/* Indexes the entries that were appended or replaced. Of equal ones, the first is found. */
+static void catch_up(struct table *table)
+{
+	for (; table->indexed < table->entries.len; table->indexed++) {
+		struct span key = table_get(table, table->indexed);
+		uint32_t hash = table->entries.items[table->indexed].hash = hash_bytes(key.data, key.size);
+		struct hash_slot *slot = hash_find(&table->index, hash, is_entry, table, &key);
+		if (!slot->entry)
+			hash_fill(&table->index, slot, hash, table->indexed);
+	}
+}
+
+static uint32_t intern_hashed(struct table *table, struct span key, uint32_t hash)
+{
+	if (!hash_reserve(&table->index, table->entries.len + 1))
+		return TABLE_NONE;
+	if (unlikely(table->indexed < table->entries.len))
+		catch_up(table);
+	struct hash_slot *slot = hash_find(&table->index, hash, is_entry, table, &key);
+	if (!slot->entry) {
+		void *copy = table_append(table, key.size);
+		if (!copy)
+			return TABLE_NONE;
+		if (key.size)
+			memcpy(copy, key.data, key.size);
+		vec_last(&table->entries).hash = hash;
+		hash_fill(&table->index, slot, hash, table->indexed++);
+	}
+	return slot->entry - 1;
+}
+
+uint32_t table_intern(struct table *table, const void *data, size_t size)
+{
+	return intern_hashed(table, (struct span){data, size}, hash_bytes(data, size));
+}
+
+uint32_t table_intern_from(struct table *table, const struct table *source, uint32_t id)
+{
+	struct span key = table_get(source, id);
+	uint32_t hash =
+	    id < source->indexed ? source->entries.items[id].hash : hash_bytes(key.data, key.size);
+	return intern_hashed(table, key, hash);
+}
+
+uint32_t table_find(const struct table *table, const void *data, size_t size)
+{
+	if (!table->index.len)
+		return TABLE_NONE;
+	struct span key = {data, size};
+	return hash_find(&table->index, hash_bytes(data, size), is_entry, table, &key)->entry - 1;
+}
+
+bool table_replace(struct table *table, uint32_t id, const void *data, size_t size)
+{
+	const char *copy =
+	    size < UINT32_MAX ? arena_copy(&table->arena, (struct span){data, size}) : NULL;
+	if (!copy)
+		return false;
+	table->entries.items[id] = (struct table_entry){copy, (uint32_t)size, 0};
+	hash_clear(&table->index);
+	table->indexed = 0;
+	return true;
+}
+
+void table_clear(struct table *table)
+{
+	table->entries.len = table->indexed = 0;
+	arena_clear(&table->arena);
+	hash_clear(&table->index);
+}
+
+void table_deinit(struct table *table)
+{
+	vec_free(&table->entries);
+	arena_deinit(&table->arena);
+	hash_deinit(&table->index);
+	table->indexed = 0;
+}

@@ -1,0 +1,61 @@
+/* Interning: a table gives each distinct run of bytes a dense id, counting from 0. Entries never
+ * move, are aligned to 8 bytes and are followed by a NUL. A struct used as an entry must have no
+ * padding. A zeroed table is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/vec.h"
+
+/* No such entry, or no memory for it. */
+#define TABLE_NONE UINT32_MAX
+
+struct table_entry {
+	const void *data;
+	uint32_t size;
+	uint32_t hash; /* set in the first `indexed` entries */
+};
+
+struct table {
+	VEC(struct table_entry) entries;
+	struct arena arena;
+	struct hash_index index;
+	size_t indexed; /* the index catches up when an entry is next interned */
+};
+
+static inline size_t table_len(const struct table *table)
+{
+	return table->entries.len;
+}
+
+static inline struct span table_get(const struct table *table, uint32_t id)
+{
+	return (struct span){table->entries.items[id].data, table->entries.items[id].size};
+}
+
+/* The id of these bytes, which are added if they are new; it then equals the earlier length. */
+uint32_t table_intern(struct table *table, const void *data, size_t size);
+
+/* Interns an entry of another table, and reuses its hash if it has one. */
+uint32_t table_intern_from(struct table *table, const struct table *source, uint32_t id);
+
+/* Looks among the entries that were there when one was last interned. */
+uint32_t table_find(const struct table *table, const void *data, size_t size);
+
+/* Adds an entry without looking for its equal, and returns its bytes to fill in, or NULL. For
+ * readers whose input is already free of repeats. */
+static inline void *table_append(struct table *table, size_t size)
+{
+	char *data = size < UINT32_MAX ? arena_alloc(&table->arena, size + 1) : NULL;
+	if (!data || !vec_push(&table->entries, (struct table_entry){data, (uint32_t)size, 0}))
+		return NULL;
+	data[size] = '\0';
+	return data;
+}
+
+/* Gives an id other bytes, which another id may have too. The old bytes stay readable. The next
+ * table_intern rebuilds the index, so replace in bulk. */
+MUST_CHECK bool table_replace(struct table *table, uint32_t id, const void *data, size_t size);
+
+void table_clear(struct table *table);
+void table_deinit(struct table *table);

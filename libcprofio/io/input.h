@@ -1,0 +1,60 @@
+/* Reading a file or a pipe as a stream, with gzip, zstd and UTF-16 taken off by content. */
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+
+struct input;
+
+/* "-" is standard input. Errors from an input do not name the file. */
+MUST_CHECK struct cprof_error *input_open(const char *path, struct input **ret);
+/* The bytes must outlive the input. */
+MUST_CHECK struct cprof_error *input_open_memory(struct span bytes, struct input **ret);
+/* Accepts NULL. */
+void input_close(struct input *in);
+
+static inline void input_cleanup(struct input **in)
+{
+	input_close(*in);
+}
+#define AUTO_INPUT CLEANUP(input_cleanup)
+
+#define INPUT_ALL SIZE_MAX
+
+/* Shows the unread bytes: at least `want` of them, unless the input ends sooner, and often more.
+ * They stay valid until the next input_peek or input_lines. Wanting more than LIMIT_HELD_BYTES of
+ * an input that has them is an error. */
+MUST_CHECK struct cprof_error *input_peek(struct input *in, size_t want, struct span *ret);
+
+/* Consumes bytes that the last peek showed. */
+void input_skip(struct input *in, size_t size);
+
+/* The number of bytes consumed. */
+uint64_t input_offset(const struct input *in);
+
+/* Consumes and returns some whole lines, each with its LF, except perhaps the input's last. Empty
+ * at the end. `line` is the number of the next line, for the error about one that is too long. */
+MUST_CHECK struct cprof_error *input_lines(struct input *in, uint64_t line, struct span *ret);
+
+/* Reads text a line at a time. Start with only `in` set. */
+struct line_reader {
+	struct input *in;
+	struct span block; /* read, and not yet handed out */
+	uint64_t number;   /* of the line last handed out */
+	struct cprof_error
+	    *err; /* why lines_next gave false, unless the input ended; the caller's to take */
+};
+
+/* The next line without its LF or CRLF, valid until the next call. */
+static inline bool lines_next(struct line_reader *lines, struct span *ret)
+{
+	if (unlikely(!lines->block.size) &&
+	    ((lines->err = input_lines(lines->in, lines->number + 1, &lines->block)) ||
+	     !lines->block.size))
+		return false;
+	span_split(&lines->block, '\n', ret);
+	if (ret->size && ret->data[ret->size - 1] == '\r')
+		ret->size--;
+	lines->number++;
+	return true;
+}

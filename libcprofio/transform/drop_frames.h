@@ -1,0 +1,6 @@
+#pragma once
+
+#include "model/profile.h"
+
+/* Cuts stacks as the profile's drop_frames and keep_frames ask, and clears the two. */
+MUST_CHECK struct cprof_error *drop_frames_apply(struct cprof_profile *profile);

@@ -1,0 +1,29 @@
+/* Reads any number of inputs, side by side, into one profile. */
+#pragma once
+
+#include "codec/codec.h"
+#include "transform/merge.h"
+
+struct load_input {
+	const char *path;   /* a file, a pipe, "-" or a folder */
+	const char *weight; /* a positive decimal that multiplies its values, or NULL */
+	bool is_list;       /* the file holds the names of inputs, one on each line */
+};
+
+struct load_options {
+	VEC(struct load_input) inputs;
+	const char *output; /* a file to leave out of folders; may be NULL */
+	struct read_options read;
+	struct merge_options merge;
+	bool always_merge; /* a single input is otherwise taken as it is, with its repeats */
+	bool keep_times;
+	bool skip_bad;
+
+	/* Each may be NULL. Calls come from any thread, one at a time, in the order of the inputs. */
+	void (*warn)(const char *path, const char *message);
+	void (*progress)(size_t inputs_done);
+};
+
+/* Errors name the file. The profile's warnings have been handed to `warn`. */
+MUST_CHECK struct cprof_error *load_profile(const struct load_options *options,
+                                            struct cprof_profile **ret);

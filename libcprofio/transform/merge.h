@@ -1,0 +1,37 @@
+/* Sums profiles. docs/merging.md has the rules. */
+#pragma once
+
+#include "base/map.h"
+#include "model/copy.h"
+
+struct merge_options {
+	/* The value that must survive, and becomes the default. If NULL, each input's default must. */
+	const char *value;
+	text_vec drop_labels;
+	enum aggregate aggregate;
+};
+
+struct merger;
+
+/* The options must outlive the merger. */
+MUST_CHECK struct cprof_error *merger_create(const struct merge_options *options, bool keep_times,
+                                             struct merger **ret);
+
+/* Adds a profile, which this may change. `name` is for messages. After an error the merger can
+ * only be destroyed. */
+MUST_CHECK struct cprof_error *merger_add(struct merger *merger, struct cprof_profile *profile,
+                                          const char *name);
+
+/* Hands over the sum, without samples whose values are all zero. */
+MUST_CHECK struct cprof_error *merger_finish(struct merger *merger, struct cprof_profile **ret);
+
+/* Accepts NULL. */
+void merger_destroy(struct merger *merger);
+
+static inline void merger_cleanup(struct merger **merger)
+{
+	merger_destroy(*merger);
+}
+
+/* Sums equal samples, and removes every entry that no sample uses. Ids change. */
+MUST_CHECK struct cprof_error *profile_compact(struct cprof_profile *profile);
