@@ -1,0 +1,78 @@
+#include "record/proc.h"
+
+#include "base/number.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+
+struct span proc_next_word(struct span *rest)
+{
+	struct span text = span_trim_start(*rest);
+	size_t size = 0;
+	while (size < text.size && !is_space(text.data[size]))
+		size++;
+	*rest = span_from(text, size);
+	return span_head(text, size);
+}
+
+struct span proc_word(struct span text, size_t index)
+{
+	while (index--)
+		proc_next_word(&text);
+	return proc_next_word(&text);
+}
+
+bool proc_parse_stat(struct span text, struct proc_stat *ret)
+{
+	/* The name may hold any character, so it ends at the last parenthesis. */
+	const char *open = span_find(text, SPAN("("));
+	const char *close = open ? memrchr(open, ')', span_end(text) - open) : NULL;
+	if (!close)
+		return false;
+	struct span rest = span_between(close + 1, span_end(text)), state = proc_next_word(&rest);
+	/* Numbered as in proc(5). Those that can be negative are of no interest. */
+	uint64_t fields[18] = {0};
+	bool valid = false;
+	for (size_t i = 4; i < COUNT_OF(fields); i++)
+		valid = number_parse_u64(proc_next_word(&rest), 10, &fields[i]);
+	if (!valid)
+		return false;
+	*ret = (struct proc_stat){
+	    .name = span_between(open + 1, close),
+	    .state = *state.data,
+	    .parent = fields[4],
+	    .faults = fields[10] + fields[12],
+	    .user = fields[14],
+	    .system = fields[15],
+	    .children_user = fields[16],
+	    .children_system = fields[17],
+	};
+	return true;
+}
+
+uint64_t proc_status_number(struct span text, const char *key, unsigned base)
+{
+	const char *at = span_find(text, span_of(key));
+	uint64_t number;
+	return at && number_parse_u64(proc_word(span_between(at, span_end(text)), 1), base, &number)
+	           ? number
+	           : 0;
+}
+
+struct cprof_error *proc_list_threads(pid_t pid, u32_vec *tids)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	DIR *folder = opendir(path);
+	if (!folder)
+		return error_os(errno == ENOENT ? ESRCH : errno, "process %d", pid);
+	bool room = true;
+	uint64_t tid;
+	tids->len = 0;
+	for (const struct dirent *entry; room && (entry = readdir(folder));)
+		if (number_parse_u64(span_of(entry->d_name), 10, &tid))
+			room = vec_push(tids, (uint32_t)tid);
+	closedir(folder);
+	return room ? NULL : &error_no_memory;
+}
