@@ -22,7 +22,7 @@ DWARF_LIBS ?= $(shell $(PKG_CONFIG) --libs libdwarf 2>/dev/null || echo -ldwarf)
 DEP_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null) $(DWARF_CFLAGS)
 DEP_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) $(DWARF_LIBS) -liberty -lm -pthread
 PROJECT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DCPROF_VERSION='"$(VERSION)"' -pthread \
-	-Wall -Wextra -Wshadow -Wno-missing-field-initializers $(WERROR) \
+	-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi $(WERROR) \
 	-Ilibcprofio -Ilibcprofio/include -Itools -isystem $(BUILD)/gen $(DEP_CFLAGS:-I%=-isystem %)
 COMPILE = $(CC) $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden $(SANITIZE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZE) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)

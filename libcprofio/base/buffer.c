@@ -13,6 +13,7 @@ void buffer_flush(struct buffer *buffer)
 		return;
 	if (!buffer->failure)
 		buffer->failure = buffer->drain(buffer, buffer_span(buffer));
+	buffer->drained += buffer->len;
 	buffer->len = 0;
 }
 

@@ -12,7 +12,8 @@ struct buffer {
 	size_t len, cap;
 	/* If set, takes the bytes whenever the buffer is full, and gives 0 or an errno value. */
 	int (*drain)(struct buffer *buffer, struct span bytes);
-	int failure; /* the first errno value */
+	uint64_t drained; /* bytes that it has taken */
+	int failure;      /* the first errno value */
 };
 
 MUST_CHECK bool buffer_grow(struct buffer *buffer, size_t size);
@@ -63,6 +64,12 @@ PRINTF_LIKE(2, 0) void buffer_vprintf(struct buffer *buffer, const char *fmt, va
 static inline struct span buffer_span(const struct buffer *buffer)
 {
 	return (struct span){buffer->data ? buffer->data : "", buffer->len};
+}
+
+/* The number of bytes written in all. */
+static inline uint64_t buffer_offset(const struct buffer *buffer)
+{
+	return buffer->drained + buffer->len;
 }
 
 /* The content with a NUL after it, valid until the next write; "" after a failure. */

@@ -1,6 +1,7 @@
 /* The limits on input. docs/limits.md states them for users. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Bytes of one input that are held in memory at once. */
@@ -16,3 +17,9 @@
 /* Frames that a call tree or a list of events may expand to as stacks. */
 #define LIMIT_EXPANDED_FRAMES (UINT64_C(1) << 27)
 #define LIMIT_VALUE_TYPES 1024
+
+/* Whether this many bytes are too many to come out of so few. */
+static inline bool limit_expansion_passed(uint64_t unpacked, uint64_t packed)
+{
+	return unpacked > LIMIT_HELD_BYTES && unpacked / LIMIT_EXPANSION > packed;
+}

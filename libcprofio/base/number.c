@@ -83,3 +83,27 @@ enum number_status number_parse_scaled(struct span text, int decimals, int64_t *
 	}
 	return apply_sign(size, negative, ret) ? NUMBER_OK : NUMBER_TOO_LARGE;
 }
+
+bool number_scale(int64_t value, int64_t numerator, int64_t denominator, int64_t *ret)
+{
+	unsigned __int128 size = (unsigned __int128)magnitude(value) * magnitude(numerator);
+	size = (size + magnitude(denominator) / 2) / magnitude(denominator);
+	return size <= UINT64_MAX &&
+	       apply_sign((uint64_t)size, (value < 0) ^ (numerator < 0) ^ (denominator < 0), ret);
+}
+
+bool number_parse_times(struct span text, int64_t factor, int64_t *ret)
+{
+	bool negative = take_sign(&text);
+	struct span digits = take_digits(&text);
+	uint64_t size = 0;
+	int64_t billionths = 0, fraction = 0;
+	if (text.size && !(digits.size && span_is(text, ".")) &&
+	    (*text.data != '.' || number_parse_scaled(text, 9, &billionths) ||
+	     !number_scale(billionths, factor, NS_PER_SECOND, &fraction)))
+		return false;
+	if ((digits.size || !text.size) && !number_parse_u64(digits, 10, &size))
+		return false;
+	return !__builtin_mul_overflow(size, factor, &size) &&
+	       !__builtin_add_overflow(size, fraction, &size) && apply_sign(size, negative, ret);
+}

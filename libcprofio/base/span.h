@@ -72,6 +72,17 @@ static inline int span_compare(struct span a, struct span b)
 	return order ? order : COMPARE(a.size, b.size);
 }
 
+/* The length of the prefix that the two share. */
+static inline size_t span_common(struct span a, struct span b)
+{
+	size_t n = 0, most = MIN(a.size, b.size);
+	while (n + 16 <= most && !memcmp(a.data + n, b.data + n, 16))
+		n += 16;
+	while (n < most && a.data[n] == b.data[n])
+		n++;
+	return n;
+}
+
 /* Takes the text before the first separator off *rest. False once everything has been taken. */
 static inline bool span_split(struct span *rest, char separator, struct span *ret)
 {

@@ -33,6 +33,11 @@ struct unit unit_parse(struct span name)
 	return (struct unit){UNIT_OTHER, 1};
 }
 
+const char *unit_finest(enum unit_family family)
+{
+	return family == UNIT_COUNT ? UNIT_MICROCOUNT : family == UNIT_TIME ? "nanoseconds" : "bytes";
+}
+
 int unit_decimals(struct span name)
 {
 	struct unit unit = unit_parse(name);

@@ -16,6 +16,9 @@ struct unit {
 
 struct unit unit_parse(struct span name);
 
+/* The name of the finest unit of a family other than UNIT_OTHER. */
+const char *unit_finest(enum unit_family family);
+
 /* The decimals with which a number in this unit is shown: 6 for microcounts, else 0. */
 int unit_decimals(struct span name);
 

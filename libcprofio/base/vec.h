@@ -10,6 +10,7 @@
 		size_t len, cap;                                      \
 	}
 
+typedef VEC(uint8_t) u8_vec;
 typedef VEC(uint32_t) u32_vec;
 typedef VEC(uint64_t) u64_vec;
 typedef VEC(int64_t) i64_vec;

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "io/input.h"
+#include "io/output.h"
 #include "model/profile.h"
 #include "model/rows.h"
 
@@ -48,7 +49,7 @@ struct codec {
 	unsigned holds;
 	/* Once this accepts an input, the error of `read` is the one that the user sees. */
 	bool (*probe)(struct span head);
-	/* Fills an empty profile. A UTF-8 byte order mark has been skipped. Errors give the place and
+	/* Fills an empty profile. Errors give the place and
 	 * the cause, not the file. */
 	struct cprof_error *(*read)(struct input *in, const struct read_options *options,
 	                            struct cprof_profile *profile);
@@ -70,6 +71,10 @@ const struct codec *codec_by_extension(const char *path);
 /* Reads one input into an empty profile. */
 MUST_CHECK struct cprof_error *codec_read(struct input *in, const struct read_options *options,
                                           struct cprof_profile *profile);
+
+/* Refuses to send a binary format to a terminal. */
+MUST_CHECK struct cprof_error *codec_check_terminal(const struct codec *codec,
+                                                    const struct output *out);
 
 /* Writes a profile to a file, or to standard output for a NULL path: see output_open. */
 MUST_CHECK struct cprof_error *codec_save(const struct codec *codec,

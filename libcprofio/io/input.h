@@ -1,4 +1,5 @@
-/* Reading a file or a pipe as a stream, with gzip, zstd and UTF-16 taken off by content. */
+/* Reading a file or a pipe as a stream. gzip, zstd, UTF-16 and a byte order mark are recognised by
+ * content and taken off. */
 #pragma once
 
 #include "base/error.h"
@@ -31,6 +32,13 @@ void input_skip(struct input *in, size_t size);
 
 /* The number of bytes consumed. */
 uint64_t input_offset(const struct input *in);
+
+/* Whether offsets count bytes that were unpacked, and so are not places in the file. False once
+ * unpacking itself has failed, since that error gives a place in the file. */
+bool input_is_unpacked(const struct input *in);
+
+/* The error for data that passes limit_expansion_passed. */
+MAKES_ERROR struct cprof_error *input_expands_too_far(void);
 
 /* Consumes and returns some whole lines, each with its LF, except perhaps the input's last. Empty
  * at the end. `line` is the number of the next line, for the error about one that is too long. */

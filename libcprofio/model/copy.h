@@ -13,7 +13,7 @@ struct copier {
 
 	/* What to leave out; set before copier_start. */
 	enum aggregate aggregate;
-	const text_vec *drop_labels; /* keys; may be NULL */
+	const text_vec *drop_labels; /* lists of keys, with commas between them; may be NULL */
 
 	u32_vec strings, functions, mappings, locations, stacks, label_sets; /* 0: not copied yet */
 	u32_vec frames;

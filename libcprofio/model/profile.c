@@ -88,7 +88,11 @@ struct cprof_error *profile_error(const struct cprof_profile *profile)
 {
 	if (likely(!profile->failure))
 		return NULL;
-	TRY_ALLOC(profile->failure != PROFILE_NO_MEMORY);
+	return profile->failure == PROFILE_NO_MEMORY ? &error_no_memory : profile_too_deep();
+}
+
+struct cprof_error *profile_too_deep(void)
+{
 	return error_new(CPROF_ERR_LIMIT, "a stack is deeper than the limit of %d frames",
 	                 LIMIT_STACK_DEPTH);
 }
@@ -176,6 +180,12 @@ void profile_set_lines(struct cprof_profile *profile, uint32_t location, const s
 void profile_set_function(struct cprof_profile *profile, uint32_t id, struct function function)
 {
 	profile_check(profile, table_replace(&profile->functions, id, &function, sizeof(function)));
+}
+
+void profile_set_stack(struct cprof_profile *profile, uint32_t id, struct stack stack)
+{
+	profile_check(profile, table_replace(&profile->stacks, id, stack.locations,
+	                                     stack.depth * sizeof(*stack.locations)));
 }
 
 uint32_t profile_add_frame(struct cprof_profile *profile, struct function function, int64_t line)

@@ -140,6 +140,9 @@ static inline void profile_cleanup(struct cprof_profile **profile)
 /* The error for a remembered failure, if there is one. */
 MUST_CHECK struct cprof_error *profile_error(const struct cprof_profile *profile);
 
+/* The error for a stack past LIMIT_STACK_DEPTH. */
+MAKES_ERROR struct cprof_error *profile_too_deep(void);
+
 /* Remembers that an allocation failed, if it did. */
 static inline bool profile_check(struct cprof_profile *profile, bool allocated)
 {
@@ -228,6 +231,7 @@ PRINTF_LIKE(2, 3) void profile_warn(struct cprof_profile *profile, const char *f
 void profile_set_function(struct cprof_profile *profile, uint32_t id, struct function function);
 void profile_set_lines(struct cprof_profile *profile, uint32_t location, const struct line *lines,
                        size_t count);
+void profile_set_stack(struct cprof_profile *profile, uint32_t id, struct stack stack);
 /* Call this after changing or removing items of `samples` directly. */
 void profile_samples_changed(struct cprof_profile *profile);
 

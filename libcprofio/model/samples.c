@@ -26,6 +26,11 @@ struct cprof_error *profile_add_type(struct cprof_profile *profile, struct span 
 struct cprof_error *profile_keep_types(struct cprof_profile *profile, const size_t *types,
                                        size_t count)
 {
+	size_t in_place = 0;
+	while (in_place < count && types[in_place] == in_place)
+		in_place++;
+	if (in_place == count && count == profile->types.len)
+		return NULL;
 	AUTO_VEC VEC(struct value_type) kept = {0};
 	AUTO_VEC i64_vec values = {0};
 	TRY_ALLOC(vec_reserve(&values, profile->samples.len * count + 1) &&

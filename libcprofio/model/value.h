@@ -12,6 +12,16 @@
 #define VALUE_CALLS "calls"
 #define VALUE_EXECUTIONS "executions"
 
+static inline struct span value_name(const struct cprof_profile *profile, size_t type)
+{
+	return profile_string(profile, profile->types.items[type].name);
+}
+
+static inline struct span value_unit(const struct cprof_profile *profile, size_t type)
+{
+	return profile_string(profile, profile->types.items[type].unit);
+}
+
 /* The type with this name, or NO_TYPE. */
 size_t value_find(const struct cprof_profile *profile, struct span name);
 
@@ -28,6 +38,11 @@ bool value_is_execution_count(const struct cprof_profile *profile, size_t type);
 
 /* The decimals with which the type's numbers are shown: see buffer_put_decimal. */
 int value_decimals(const struct cprof_profile *profile, size_t type);
+
+/* Moves a value to the finest unit of its kind, to make room for fractions, and gives the factor.
+ * A unit of no known kind is an error. */
+MUST_CHECK struct cprof_error *value_refine(struct cprof_profile *profile, size_t type,
+                                            int64_t *ret);
 
 /* The sum of the magnitudes of one value, which percentages refer to. If this succeeds, no sum
  * that takes each sample at most once can overflow. */

@@ -5,9 +5,9 @@
 #include "transform/merge.h"
 
 struct load_input {
-	const char *path;   /* a file, a pipe, "-" or a folder */
-	const char *weight; /* a positive decimal that multiplies its values, or NULL */
-	bool is_list;       /* the file holds the names of inputs, one on each line */
+	const char *path; /* a file, a pipe, "-" or a folder */
+	int64_t weight;   /* see weight.h; 0 is taken as WEIGHT_ONE */
+	bool is_list;     /* the file holds the names of inputs, one on each line */
 };
 
 struct load_options {
@@ -17,6 +17,7 @@ struct load_options {
 	struct merge_options merge;
 	bool always_merge; /* a single input is otherwise taken as it is, with its repeats */
 	bool keep_times;
+	bool keep_times_if_single;
 	bool skip_bad;
 
 	/* Each may be NULL. Calls come from any thread, one at a time, in the order of the inputs. */
