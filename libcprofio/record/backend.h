@@ -22,9 +22,15 @@ struct target {
 	int status;       /* from wait4, as is `usage`, for a command that has ended */
 	struct rusage usage;
 
-	bool backend_reaps;
 	int signal_fd, pid_fd;
 };
+
+/* Takes over the signals that would end the recorder, and SIGCHLD. */
+MUST_CHECK struct cprof_error *target_take_signals(struct target *target,
+                                                   struct launch_signals *ret);
+
+/* Makes the running process that has this id, or a thread with it, the target. */
+MUST_CHECK struct cprof_error *target_attach(struct target *target, pid_t id);
 
 /* The time on the axis of samples. */
 static inline int64_t target_now(const struct target *target)
@@ -37,9 +43,6 @@ static inline int64_t target_now(const struct target *target)
  * process has ended or the recording is interrupted. */
 bool target_sleep(struct target *target, int64_t deadline);
 
-/* For a back end that reaps: what wait4 gave when the process `pid` itself had exited. */
-void target_reaped(struct target *target, int status, const struct rusage *usage);
-
 /* Gives the profile the values samples/count and NAME/nanoseconds, and the period of the options.
  */
 MUST_CHECK struct cprof_error *target_measure_time(struct target *target, const char *name);
@@ -49,13 +52,11 @@ struct backend {
 	/* Whether it can do what the options ask. Those that can are tried in the table's order. */
 	bool (*serves)(const struct record_options *options);
 	size_t state_size; /* each call gets the same state, which starts zeroed */
-	bool reaps;        /* it calls wait4 from `start` to `stop`, so target_sleep does not */
 
 	/* May be NULL. Called before the fork, and only for the first back end that serves. */
-	struct cprof_error *(*prepare)(void *state, struct target *target,
-	                               struct launch_extras *extras);
-	/* Attaches, and only then adds the profile's value types. After an error, which should say what
-	 * would allow this back end, the next one is tried. */
+	struct cprof_error *(*prepare)(void *state, struct target *target);
+	/* Attaches, and only then adds the profile's value types; nothing is written while it has none.
+	 * After an error, which should say what would allow this back end, the next one is tried. */
 	struct cprof_error *(*start)(void *state, struct target *target);
 	/* Records until the deadline, about a tenth of a second away, or until target_sleep gives
 	 * false. Between calls the profile may be flushed, which forgets its samples and stacks. */
@@ -66,6 +67,8 @@ struct backend {
 	/* Releases the state's resources, however far it got. */
 	void (*deinit)(void *state);
 };
+
+extern const struct backend perf_backend;
 
 /* Ends with NULL. */
 extern const struct backend *const backends[];

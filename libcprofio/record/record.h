@@ -38,7 +38,8 @@ MUST_CHECK struct cprof_error *record_run(struct recording *recording);
 /* What was recorded, less the samples: health, mappings with their notes, and warnings. */
 struct cprof_profile *record_profile(struct recording *recording);
 
-/* Waits for the command, and returns its exit status as a shell would; 0 if there is no command. */
+/* Waits for the command. Returns its exit status as a shell would, which is 0 if there is no
+ * command, or one of the statuses above if it did not run or the recording failed. */
 int record_wait(struct recording *recording);
 
 /* Accepts NULL. */

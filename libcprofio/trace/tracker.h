@@ -20,6 +20,8 @@ struct tracker_options {
 	bool live;
 	bool frame_pointers; /* as in struct unwind_input */
 	bool no_symbolize;   /* read no perf maps or kernel symbols */
+	bool other_kernel;   /* the recording is known to come from another kernel than this one */
+	bool comm_of_thread; /* a sample's comm is the name of its thread, as in perf's own output */
 	const text_vec *debug_dirs;
 };
 
@@ -75,6 +77,16 @@ bool tracker_is_mapped(const struct tracker *tracker, pid_t pid, uint64_t addres
 MUST_CHECK struct cprof_error *tracker_load_maps(struct tracker *tracker, struct thread_id id);
 MUST_CHECK struct cprof_error *tracker_load_name(struct tracker *tracker, struct thread_id id);
 
+/* As tracker_load_maps, from the text of a maps file that was read earlier. */
+MUST_CHECK struct cprof_error *tracker_set_maps(struct tracker *tracker, struct thread_id id,
+                                                struct span maps);
+
+/* As unwind_stack, through the mappings of the process. Of `input`, only registers, stack,
+ * fetch_memory and context are read. */
+MUST_CHECK struct cprof_error *tracker_unwind(struct tracker *tracker, pid_t pid,
+                                              const struct unwind_input *input, u64_vec *addresses,
+                                              bool *whole);
+
 /* ---- Samples ---- */
 
 struct trace_sample {
@@ -92,7 +104,7 @@ struct trace_sample {
 
 /* The next three count a sample in the health of its process. */
 
-/* Unwinds the stack. Of `input`, only registers, stack, fetch_memory and context are read. */
+/* Unwinds the stack as tracker_unwind does. */
 MUST_CHECK struct cprof_error *tracker_add_unwound(struct tracker *tracker,
                                                    const struct trace_sample *sample,
                                                    const struct unwind_input *input);

@@ -1,0 +1,69 @@
+/* What /proc tells of a task that is already running. */
+#include "base/file.h"
+#include "base/number.h"
+#include "trace/tracker.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+/* The content is empty if the task has gone. */
+static struct cprof_error *read_task_file(struct thread_id id, const char *name,
+                                          struct buffer *content)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", id.pid, id.tid, name);
+	int failure = file_read(path, content);
+	TRY_ALLOC(failure != ENOMEM);
+	if (failure)
+		content->len = 0;
+	return NULL;
+}
+
+static bool take_number(struct span *line, char separator, unsigned base, uint64_t *ret)
+{
+	struct span field;
+	return span_split(line, separator, &field) && number_parse_u64(field, base, ret);
+}
+
+/* Reads "START-LIMIT PERMISSIONS OFFSET DEVICE INODE PATH". False if it is not executable. */
+static bool parse_range(struct span line, struct code_range *range, struct span *path)
+{
+	struct span permissions, device;
+	if (!take_number(&line, '-', 16, &range->start) ||
+	    !take_number(&line, ' ', 16, &range->limit) || !span_split(&line, ' ', &permissions) ||
+	    !span_find(permissions, SPAN("x")) || !take_number(&line, ' ', 16, &range->file_offset) ||
+	    !span_split(&line, ' ', &device) || !take_number(&line, ' ', 10, &range->inode))
+		return false;
+	*path = span_trim_start(line);
+	return true;
+}
+
+struct cprof_error *tracker_set_maps(struct tracker *tracker, struct thread_id id, struct span maps)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	for (struct span line, path; span_split(&maps, '\n', &line);) {
+		struct code_range range = {0};
+		if (!parse_range(line, &range, &path))
+			continue;
+		text.len = 0;
+		buffer_put(&text, path);
+		range.path = buffer_text(&text);
+		TRY(buffer_error(&text));
+		TRY(tracker_map(tracker, id.pid, &range));
+	}
+	return NULL;
+}
+
+struct cprof_error *tracker_load_maps(struct tracker *tracker, struct thread_id id)
+{
+	AUTO_BUFFER struct buffer maps = {0};
+	TRY(read_task_file(id, "maps", &maps));
+	return tracker_set_maps(tracker, id, buffer_span(&maps));
+}
+
+struct cprof_error *tracker_load_name(struct tracker *tracker, struct thread_id id)
+{
+	AUTO_BUFFER struct buffer line = {0};
+	TRY(read_task_file(id, "comm", &line));
+	return line.len ? tracker_rename(tracker, id, (struct span){line.data, line.len - 1}) : NULL;
+}

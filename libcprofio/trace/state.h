@@ -1,0 +1,90 @@
+/* The inside of a tracker, for the files of this folder. */
+#pragma once
+
+#include "binary/symbol_map.h"
+#include "binary/symbolize.h"
+#include "trace/space.h"
+#include "trace/tracker.h"
+
+#define KERNEL_IMAGE "[kernel.kallsyms]"
+
+/* One program of one pid: an exec starts another. Its threads own it together. */
+struct process {
+	pid_t pid;
+	uint32_t comm;
+	size_t health; /* the index in the profile */
+	struct space space;
+	struct jit *jit; /* NULL until it has run code that has no file */
+	size_t threads, running_threads;
+	bool replaced; /* by an exec */
+};
+
+struct thread {
+	pid_t tid;
+	uint32_t name;
+	struct process *process;
+	u32_vec stack;  /* the locations of its last sample */
+	bool truncated; /* that stack was */
+	bool exited;
+	bool expiring; /* the last sweep found it gone, and the next one releases it */
+
+	/* Its last set of labels, or 0, and what else went into that. */
+	uint32_t labels, labels_comm;
+	struct label labels_extra;
+};
+
+/* The running kernel's symbols, for a recording that was made on the same kernel. */
+struct kernel_names {
+	struct symbol_map symbols;
+	uint32_t note;  /* for its mappings; 0 until the symbols have been looked for */
+	uint64_t shift; /* from a recorded address to the present one */
+};
+
+struct tracker {
+	struct cprof_profile *profile;
+	struct tracker_options options;
+	struct symbolizer symbolizer;
+
+	struct map threads; /* by tid; a process is found through its first thread */
+	size_t exits;       /* since the last sweep */
+	struct process kernel;
+	struct kernel_names kernel_names;
+
+	VEC(struct map) locations; /* for each mapping of the profile, by offset */
+	u64_vec addresses;         /* scratch */
+};
+
+/* ---- tasks.c ---- */
+
+/* NULL if the thread is not known. */
+struct thread *thread_find(const struct tracker *tracker, struct thread_id id);
+/* These create what is not known, and give NULL if memory runs out. */
+struct thread *thread_get(struct tracker *tracker, struct thread_id id);
+struct process *process_get(struct tracker *tracker, pid_t pid);
+void threads_release(struct tracker *tracker);
+
+static inline struct thread *thread_of(const struct map_entry *entry)
+{
+	return (struct thread *)(uintptr_t)entry->value;
+}
+
+/* ---- code.c. Failures are remembered in the profile. ---- */
+
+/* The region's binary, which is opened on first use; NULL if it has none. */
+struct module *code_module(struct tracker *tracker, const struct process *process,
+                           struct region *region);
+uint32_t code_location(struct tracker *tracker, struct process *process, uint64_t address);
+/* A location whose one frame has this name, which stays as it is written. */
+uint32_t code_named_location(struct cprof_profile *profile, struct location head, struct span name);
+
+/* ---- jit.c, likewise ---- */
+
+uint32_t jit_location(struct tracker *tracker, struct process *process, uint64_t address);
+/* Names the locations that the perf map did not cover when they were sampled. */
+void jit_catch_up(struct tracker *tracker, struct jit *jit);
+void jit_destroy(struct jit *jit);
+
+/* ---- kernel.c ---- */
+
+/* The name of the function at a recorded address in the region; empty if it is not known. */
+struct span kernel_name(struct tracker *tracker, const struct region *region, uint64_t address);
