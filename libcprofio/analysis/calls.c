@@ -1,0 +1,137 @@
+#include "analysis/calls.h"
+
+#include "base/map.h"
+
+/* For a caller and a callee, the map holds the pair of the last sample that counted for the call,
+ * plus one, and the call's index. */
+static struct cprof_error *add_call(call_list *calls, struct map *index, size_t sample,
+                                    struct call call)
+{
+	uint64_t *known = map_put(index, map_pair(call.caller, call.callee));
+	TRY_ALLOC(known);
+	uint32_t id = *known ? (uint32_t)*known : calls->len;
+	uint64_t counted = map_pair(sample + 1, id);
+	if (!*known)
+		TRY_ALLOC(vec_push(calls, call));
+	else if (*known != counted)
+		tally_add(&calls->items[id].tally, call.tally);
+	*known = counted;
+	return NULL;
+}
+
+/* The two paths describe the same frames. With `wanted`, a call needs a row that is not 0 there. */
+static struct cprof_error *add_sample(call_list *calls, struct map *index,
+                                      const struct subject *subject, size_t sample,
+                                      struct row_path callers, struct row_path callees,
+                                      const uint32_t *wanted)
+{
+	struct tally tally = tally_of_sample(subject, sample);
+	for (size_t i = 1; i < callers.len && !tally_is_empty(tally); i++) {
+		struct call call = {callers.rows[i], callees.rows[i - 1], tally};
+		if (!wanted || wanted[call.caller] || wanted[call.callee])
+			TRY(add_call(calls, index, sample, call));
+		tally = tally_for_callers(subject, tally);
+	}
+	return NULL;
+}
+
+static int compare_names(const struct rows *rows, uint32_t a, uint32_t b)
+{
+	return a == b ? 0 : span_compare(rows_name(rows, a), rows_name(rows, b));
+}
+
+static int compare_site_calls(const void *first, const void *second, void *context)
+{
+	const struct sites *sites = context;
+	const struct call *a = first, *b = second;
+	const struct site *from_a = sites_get(sites, a->caller), *from_b = sites_get(sites, b->caller);
+	return tally_compare(a->tally, b->tally)
+	           ?: compare_names(&sites->rows, from_a->row, from_b->row)
+	           ?: COMPARE(from_a->line, from_b->line)
+	           ?: compare_names(&sites->rows, a->callee, b->callee)
+	           ?: COMPARE(a->caller, b->caller);
+}
+
+struct cprof_error *calls_by_site(call_list *calls, const struct subject *subject,
+                                  struct sites *sites)
+{
+	CLEANUP(map_deinit) struct map index = {0};
+	for (size_t i = 0; i < subject->profile->samples.len; i++) {
+		const struct sample *sample = &subject->profile->samples.items[i];
+		TRY(add_sample(calls, &index, subject, i, sites_of_sample(sites, sample),
+		               rows_of_sample(&sites->rows, sample), NULL));
+	}
+	size_t kept = 0;
+	vec_each (call, calls)
+		if (tally_change(call->tally))
+			calls->items[kept++] = *call;
+	calls->len = kept;
+	vec_sort_with(calls, compare_site_calls, sites);
+	return NULL;
+}
+
+static int compare_matches(const void *first, const void *second, void *rows)
+{
+	const struct flat_row *a = first, *b = second;
+	return tally_compare(a->total, b->total) ?: compare_names(rows, a->row, b->row);
+}
+
+static int compare_neighbours(const void *first, const void *second, void *rows)
+{
+	const struct neighbour *a = first, *b = second;
+	return COMPARE(a->match, b->match)
+	           ?: COMPARE(a->relation, b->relation)
+	           ?: tally_compare(a->tally, b->tally) ?: compare_names(rows, a->row, b->row);
+}
+
+/* Lists the matches, and sets each one's place among them, plus one, at its row. */
+static struct cprof_error *find_matches(flat_table *matches, const struct subject *subject,
+                                        struct rows *rows, struct pattern *pattern, u32_vec *places)
+{
+	TRY(flat_sum(matches, subject, rows));
+	size_t kept = 0;
+	vec_each (row, matches)
+		if (pattern_matches(pattern, rows_name(rows, row->row)))
+			matches->items[kept++] = *row;
+	matches->len = kept;
+	vec_sort_with(matches, compare_matches, rows);
+	TRY_ALLOC(vec_resize(places, rows->rows.len + 1));
+	for (size_t i = 0; i < matches->len; i++)
+		places->items[matches->items[i].row] = i + 1;
+	return pattern_error(pattern);
+}
+
+struct cprof_error *neighbourhood_build(struct neighbourhood *ret, const struct subject *subject,
+                                        struct rows *rows, struct pattern *pattern)
+{
+	AUTO_VEC u32_vec places = {0};
+	TRY(find_matches(&ret->matches, subject, rows, pattern, &places));
+	AUTO_VEC call_list calls = {0};
+	CLEANUP(map_deinit) struct map index = {0};
+	for (size_t i = 0; i < subject->profile->samples.len; i++) {
+		struct row_path path = rows_of_sample(rows, &subject->profile->samples.items[i]);
+		TRY(add_sample(&calls, &index, subject, i, path, path, places.items));
+	}
+
+	TRY_ALLOC(vec_reserve(&ret->neighbours, ret->matches.len + 2 * calls.len + 1));
+	struct neighbour *end = ret->neighbours.items;
+	vec_each (match, &ret->matches)
+		*end++ = (struct neighbour){places.items[match->row] - 1, RELATION_MATCH, match->row,
+		                            match->total};
+	vec_each (call, &calls) {
+		uint32_t callee = places.items[call->callee], caller = places.items[call->caller];
+		if (callee)
+			*end++ = (struct neighbour){callee - 1, RELATION_CALLER, call->caller, call->tally};
+		if (caller)
+			*end++ = (struct neighbour){caller - 1, RELATION_CALLEE, call->callee, call->tally};
+	}
+	ret->neighbours.len = end - ret->neighbours.items;
+	vec_sort_with(&ret->neighbours, compare_neighbours, rows);
+	return NULL;
+}
+
+void neighbourhood_deinit(struct neighbourhood *neighbourhood)
+{
+	vec_free(&neighbourhood->matches);
+	vec_free(&neighbourhood->neighbours);
+}

@@ -1,0 +1,145 @@
+#include "analysis/census.h"
+
+/* What tells tasks apart: the start of a struct census_task. */
+#define TASK_KEY_SIZE offsetof(struct census_task, tally)
+
+static struct label label_named(const struct cprof_profile *profile, uint32_t labels,
+                                const char *key)
+{
+	const struct label *label =
+	    labels_find(profile_labels(profile, labels), profile_find_text(profile, key));
+	return label ? *label : (struct label){.number = NO_TASK_ID};
+}
+
+static int64_t id_named(const struct cprof_profile *profile, uint32_t labels, const char *key)
+{
+	struct label label = label_named(profile, labels, key);
+	return label.text ? NO_TASK_ID : label.number;
+}
+
+static bool process_of(const struct cprof_profile *profile, uint32_t labels,
+                       struct census_task *ret)
+{
+	*ret = (struct census_task){.pid = id_named(profile, labels, LABEL_PID),
+	                            .tid = NO_TASK_ID,
+	                            .comm = label_named(profile, labels, LABEL_COMM).text};
+	return ret->pid != NO_TASK_ID || ret->comm;
+}
+
+static bool thread_of(const struct cprof_profile *profile, uint32_t labels, struct census_task *ret)
+{
+	process_of(profile, labels, ret);
+	ret->tid = id_named(profile, labels, LABEL_TID);
+	ret->name = label_named(profile, labels, LABEL_THREAD).text;
+	return ret->tid != NO_TASK_ID || ret->name;
+}
+
+static struct cprof_error *list_tasks(const struct subject *subject,
+                                      bool (*task_of)(const struct cprof_profile *, uint32_t labels,
+                                                      struct census_task *),
+                                      census_tasks *tasks)
+{
+	const struct cprof_profile *profile = subject->profile;
+	AUTO_VEC VEC(struct tally) by_labels = {0};
+	TRY_ALLOC(vec_resize(&by_labels, table_len(&profile->label_sets)));
+	for (size_t i = 0; i < subject->first_base; i++)
+		tally_add(&by_labels.items[profile->samples.items[i].labels], tally_of_sample(subject, i));
+
+	CLEANUP(table_deinit) struct table known = {0};
+	for (size_t labels = 0; labels < by_labels.len; labels++) {
+		struct census_task task;
+		if (tally_is_empty(by_labels.items[labels]) || !task_of(profile, labels, &task))
+			continue;
+		uint32_t id = table_intern(&known, &task, TASK_KEY_SIZE);
+		TRY_ALLOC(id != TABLE_NONE && (id < tasks->len || vec_push(tasks, task)));
+		tally_add(&tasks->items[id].tally, by_labels.items[labels]);
+	}
+	return NULL;
+}
+
+static int compare_threads(const void *first, const void *second)
+{
+	const struct census_task *a = first, *b = second;
+	int order = tally_compare(a->tally, b->tally);
+	if (!order)
+		order = COMPARE(a->tid, b->tid);
+	return order ? order : memcmp(a, b, TASK_KEY_SIZE);
+}
+
+struct cprof_error *census_threads(const struct subject *subject, census_tasks *ret)
+{
+	TRY(list_tasks(subject, thread_of, ret));
+	vec_sort(ret, compare_threads);
+	return NULL;
+}
+
+struct cprof_error *census_processes(const struct subject *subject, census_tasks *ret)
+{
+	return list_tasks(subject, process_of, ret);
+}
+
+static void count_location(const struct cprof_profile *profile, const struct location *location,
+                           struct census_module *module)
+{
+	const struct line *line = location->line_count ? location->lines : NULL;
+	module->mapping = location->mapping;
+	module->locations++;
+	module->named += line && profile_function(profile, line->function)->name;
+	module->with_lines += line && line->line;
+}
+
+static int compare_modules(const void *first, const void *second)
+{
+	const struct census_module *a = first, *b = second;
+	int order = tally_compare(a->self, b->self);
+	return order ? order : COMPARE(a->mapping, b->mapping);
+}
+
+struct cprof_error *census_modules(const struct subject *subject, census_module_list *ret)
+{
+	const struct cprof_profile *profile = subject->profile;
+	AUTO_VEC VEC(bool) seen = {0};
+	TRY_ALLOC(vec_resize(&seen, table_len(&profile->locations)) &&
+	          vec_resize(ret, profile->mappings.len));
+	for (size_t i = 0; i < subject->first_base; i++) {
+		struct stack stack = profile_stack(profile, profile->samples.items[i].stack);
+		for (size_t n = 0; n < stack.depth; n++) {
+			if (n && seen.items[stack.locations[n]])
+				continue;
+			const struct location *location = profile_location(profile, stack.locations[n]);
+			struct census_module *module = &ret->items[location->mapping];
+			if (!n)
+				tally_add(&module->self, tally_of_sample(subject, i));
+			if (!seen.items[stack.locations[n]])
+				count_location(profile, location, module);
+			seen.items[stack.locations[n]] = true;
+		}
+	}
+	size_t used = 0;
+	vec_each (module, ret)
+		if (module->mapping)
+			ret->items[used++] = *module;
+	ret->len = used;
+	vec_sort(ret, compare_modules);
+	return NULL;
+}
+
+void census_warn_of_losses(struct cprof_profile *profile)
+{
+	double taken = 0, missed = 0, cut = 0;
+	vec_each (process, &profile->processes) {
+		taken += (double)process->samples;
+		missed += (double)process->missed;
+		cut += (double)process->truncated;
+	}
+	if (missed > 0 && 100 * missed > taken + missed)
+		profile_warn(profile,
+		             "%.1f%% of the samples were missed (lost, throttled or late), so shares may "
+		             "be skewed; --info has the details, and a lower -F misses fewer",
+		             100 * missed / (taken + missed));
+	if (taken > 0 && 100 * cut > taken)
+		profile_warn(profile,
+		             "%.1f%% of the stacks were cut short, so the totals of outer callers are too "
+		             "low; those stacks start at [truncated]",
+		             100 * cut / taken);
+}

@@ -1,0 +1,23 @@
+/* The tables of the info view, which info.c puts together. */
+#pragma once
+
+#include "analysis/census.h"
+#include "render/report.h"
+
+struct info {
+	struct report report;
+	i64_vec totals; /* by value type */
+	census_tasks processes, threads;
+	census_module_list modules;
+};
+
+struct info_table {
+	const char *key;
+	const char *title;
+	struct grid grid;
+	bool whole; /* the user's limit does not apply */
+};
+
+enum { INFO_TABLES = 5 };
+
+void info_list_tables(const struct info *info, struct info_table ret[INFO_TABLES]);

@@ -1,0 +1,18 @@
+/* Comparing one value of a profile with that of a base. docs/reports.md has the rules. */
+#pragma once
+
+#include "model/profile.h"
+
+struct diff {
+	struct cprof_profile *profile, *base;
+	size_t type, base_type;
+};
+
+/* Sets base_type to the base's value of the same name, and brings both to the finer unit. */
+MUST_CHECK struct cprof_error *diff_align(struct diff *diff);
+
+/* Scales the profile's value to the base's sum, and rounds each sample as pprof does. */
+MUST_CHECK struct cprof_error *diff_normalize(const struct diff *diff);
+
+/* Appends the base's samples to the profile, with the value negated and all others 0. */
+MUST_CHECK struct cprof_error *diff_join(const struct diff *diff);
