@@ -31,6 +31,25 @@ struct cprof_error *pattern_create(struct span expression, bool whole, struct pa
 	return NULL;
 }
 
+struct cprof_error *pattern_create_glob(struct span glob, size_t *fault, struct pattern **ret)
+{
+	PCRE2_UCHAR *expression = NULL;
+	size_t size = 0;
+	int code =
+	    pcre2_pattern_convert((PCRE2_SPTR)glob.data, glob.size,
+	                          PCRE2_CONVERT_GLOB | PCRE2_CONVERT_UTF, &expression, &size, NULL);
+	TRY_ALLOC(code != PCRE2_ERROR_NOMEMORY);
+	if (code) {
+		PCRE2_UCHAR cause[128];
+		pcre2_get_error_message(code, cause, sizeof(cause));
+		*fault = size;
+		return error_new(CPROF_ERR_USAGE, "%s", cause);
+	}
+	struct cprof_error *err = pattern_create((struct span){(char *)expression, size}, false, ret);
+	pcre2_converted_pattern_free(expression);
+	return err;
+}
+
 static int run(struct pattern *pattern, struct span text, uint32_t flags)
 {
 	return pcre2_match(pattern->code, (PCRE2_SPTR)(text.size ? text.data : ""), text.size, 0, flags,

@@ -11,6 +11,11 @@ struct pattern;
 MUST_CHECK struct cprof_error *pattern_create(struct span expression, bool whole,
                                               struct pattern **ret);
 
+/* A pattern for all of a path. Only "**" matches across a slash. The error has no caret; `fault`
+ * gets the place instead. */
+MUST_CHECK struct cprof_error *pattern_create_glob(struct span glob, size_t *fault,
+                                                   struct pattern **ret);
+
 /* The text may be any bytes. One thread at a time. */
 bool pattern_matches(struct pattern *pattern, struct span text);
 
