@@ -84,6 +84,15 @@ static ALWAYS_INLINE uint64_t cursor_varint(struct cursor *cur)
 	return cursor_fail(cur);
 }
 
+/* DWARF's SLEB128. */
+static inline int64_t cursor_signed_varint(struct cursor *cur)
+{
+	const uint8_t *start = cur->at;
+	uint64_t value = cursor_varint(cur);
+	size_t bits = 7 * (cur->at - start);
+	return (int64_t)(bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value);
+}
+
 /* Text up to a NUL, which is consumed too. */
 static inline struct span cursor_string(struct cursor *cur)
 {

@@ -23,6 +23,22 @@
 /* -1, 0 or 1, for sort callbacks. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Binary search: how many of `count` sorted items satisfy `is_before`, an expression in `index`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define LOWER_BOUND(count, index, is_before)          \
+	({                                                \
+		size_t low_ = 0;                              \
+		for (size_t high_ = (count); low_ < high_;) { \
+			size_t index = low_ + (high_ - low_) / 2; \
+			if (is_before)                            \
+				low_ = index + 1;                     \
+			else                                      \
+				high_ = index;                        \
+		}                                             \
+		low_;                                         \
+	})
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 #define NS_PER_SECOND INT64_C(1000000000)
 
 /* Calls fn with the variable's address when it leaves scope. */
