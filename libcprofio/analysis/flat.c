@@ -47,12 +47,28 @@ static int compare_rows(const void *first, const void *second, void *rows)
 	return order ? order : span_compare(rows_name(rows, a->row), rows_name(rows, b->row));
 }
 
-void flat_sort(flat_table *table, const struct rows *rows)
+/* Gathers candidates at the front, and halves them whenever there are twice as many as wanted. */
+void flat_sort(flat_table *table, const struct rows *rows, size_t limit)
 {
-	vec_sort_with(table, compare_rows, (void *)rows);
+	flat_table best = {table->items};
+	const struct flat_row *last = NULL; /* of the best so far */
+	vec_each (row, table) {
+		if (last && compare_rows(row, last, (void *)rows) > 0)
+			continue;
+		struct flat_row candidate = *row;
+		*row = best.items[best.len];
+		best.items[best.len++] = candidate;
+		if (limit && best.len / 2 == limit) {
+			vec_sort_with(&best, compare_rows, (void *)rows);
+			best.len = limit;
+			last = &best.items[limit - 1];
+		}
+	}
+	vec_sort_with(&best, compare_rows, (void *)rows);
 }
 
-struct cprof_error *flat_build(flat_table *table, const struct subject *subject, struct rows *rows)
+struct cprof_error *flat_build(flat_table *table, const struct subject *subject, struct rows *rows,
+                               size_t limit)
 {
 	TRY(flat_sum(table, subject, rows));
 	size_t kept = 0;
@@ -60,6 +76,6 @@ struct cprof_error *flat_build(flat_table *table, const struct subject *subject,
 		if (tally_change(row->self) || tally_change(row->total))
 			table->items[kept++] = *row;
 	table->len = kept;
-	flat_sort(table, rows);
+	flat_sort(table, rows, limit);
 	return NULL;
 }

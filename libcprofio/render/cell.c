@@ -22,11 +22,11 @@ static void put_bar(struct buffer *out, double fraction)
 
 static void put_timing(struct buffer *out, const struct timing *timing)
 {
-	text_put_quantity(out, timing->min, MEASURE_NANOSECONDS);
+	text_put_quantity(out, timing->min, &measure_nanoseconds);
 	buffer_puts(out, " / ");
-	text_put_quantity(out, timing_mean(timing), MEASURE_NANOSECONDS);
+	text_put_quantity(out, timing_mean(timing), &measure_nanoseconds);
 	buffer_puts(out, " / ");
-	text_put_quantity(out, timing->max, MEASURE_NANOSECONDS);
+	text_put_quantity(out, timing->max, &measure_nanoseconds);
 }
 
 static void put_code(struct buffer *out, struct span code)
@@ -42,7 +42,7 @@ void cell_put_text(struct buffer *out, const struct cell *cell)
 {
 	if (cell->plus && (cell->kind == CELL_QUANTITY ? cell->number > 0 : cell->real > 0))
 		buffer_putc(out, '+');
-	switch (cell->kind) {
+	switch ((enum cell_kind)cell->kind) {
 	case CELL_EMPTY:
 		break;
 	case CELL_QUANTITY:
@@ -93,14 +93,14 @@ void cell_put_between(struct buffer *out, const char *before, struct cell cell, 
 void cell_put_data(struct buffer *out, const struct cell *cell, enum format format)
 {
 	struct span quote = format == FORMAT_JSON ? SPAN("\"") : SPAN("");
-	switch (cell->kind) {
+	switch ((enum cell_kind)cell->kind) {
 	case CELL_EMPTY:
 	case CELL_TIMING:
 		if (format == FORMAT_JSON)
 			buffer_puts(out, "null");
 		break;
 	case CELL_QUANTITY:
-		buffer_put_decimal(out, cell->number, cell->measure.decimals);
+		buffer_put_decimal(out, cell->number, cell->measure->decimals);
 		break;
 	case CELL_PERCENT:
 		text_put_fixed(out, cell->real, 2);

@@ -6,47 +6,50 @@
 
 enum format { FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON };
 
+enum cell_kind {
+	CELL_EMPTY,
+	CELL_QUANTITY,
+	CELL_PERCENT,
+	CELL_REAL,
+	CELL_SECONDS,
+	CELL_BAR, /* a fraction from 0 to 1 */
+	CELL_FLAG,
+	CELL_TIMING,
+	CELL_TEXT,
+	CELL_CODE, /* text whose tabs stand for spaces */
+};
+
+/* It is kept small, because a large tree makes millions. */
 struct cell {
-	enum {
-		CELL_EMPTY,
-		CELL_QUANTITY,
-		CELL_PERCENT,
-		CELL_REAL,
-		CELL_SECONDS,
-		CELL_BAR, /* a fraction from 0 to 1 */
-		CELL_FLAG,
-		CELL_TIMING,
-		CELL_TEXT,
-		CELL_CODE, /* text whose tabs stand for spaces */
-	} kind;
+	uint8_t kind;
+
+	/* These four are for people only. */
+	uint8_t tone, cut;
+	bool plus;      /* a positive number shows its sign */
+	uint32_t depth; /* of a node in a tree */
+
 	union {
 		int64_t number;
 		double real;
 		const struct timing *timing;
 	};
-	struct measure measure;
+	const struct measure *measure;
 	struct span text; /* for a flag, the mark that people see when it is set */
-
-	/* These are for people only. */
-	enum tone tone;
-	enum cut cut;
-	bool plus;      /* a positive number shows its sign */
-	uint32_t depth; /* of a node in a tree */
 };
 
-static inline struct cell cell_quantity(int64_t number, struct measure measure)
+static inline struct cell cell_quantity(int64_t number, const struct measure *measure)
 {
 	return (struct cell){CELL_QUANTITY, .number = number, .measure = measure};
 }
 
 static inline struct cell cell_integer(int64_t number)
 {
-	return cell_quantity(number, MEASURE_PLAIN);
+	return cell_quantity(number, &measure_plain);
 }
 
 static inline struct cell cell_duration(int64_t ns)
 {
-	return cell_quantity(ns, MEASURE_NANOSECONDS);
+	return cell_quantity(ns, &measure_nanoseconds);
 }
 
 static inline struct cell cell_if(bool known, struct cell cell)

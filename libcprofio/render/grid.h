@@ -48,8 +48,6 @@ void grid_put_list(const struct grid *grid, struct document *document, const cha
 
 static inline void grid_fill(const struct grid *grid, size_t index, struct grid_row *row)
 {
-	for (size_t i = 0; i < GRID_CELLS; i++)
-		row->cells[i] = (struct cell){0};
-	row->starts_group = false;
+	memset(row, 0, sizeof(*row));
 	grid->fill(grid->context, index, row);
 }

@@ -158,9 +158,12 @@ struct cprof_error *view_histogram(const struct subject *subject,
 
 	CLEANUP(histogram_deinit) struct histogram histogram = {report_start(subject, options, out)};
 	TRY(rows_init(&histogram.rows, subject->profile, &options->rows));
-	TRY(flat_build(&histogram.table, subject, &histogram.rows));
-	while (histogram.table.len && !self_of(&histogram, histogram.table.len - 1))
-		histogram.table.len--;
+	TRY(flat_build(&histogram.table, subject, &histogram.rows, options->limit));
+	size_t kept = 0;
+	vec_each (row, &histogram.table)
+		if (tally_change(row->self))
+			histogram.table.items[kept++] = *row;
+	histogram.table.len = kept;
 	histogram.shown = report_limit(&histogram.report, histogram.table.len);
 	if (options->format != FORMAT_TEXT)
 		return report_put_table(&histogram.report, &table, &histogram, histogram.shown,

@@ -7,7 +7,7 @@
 
 static void info_deinit(struct info *info)
 {
-	vec_free(&info->totals);
+	vec_free(&info->values);
 	vec_free(&info->processes);
 	vec_free(&info->threads);
 	vec_free(&info->modules);
@@ -16,19 +16,26 @@ static void info_deinit(struct info *info)
 static struct cprof_error *gather(struct info *info)
 {
 	const struct subject *subject = info->report.subject;
-	TRY_ALLOC(vec_resize(&info->totals, subject->profile->types.len));
-	for (size_t type = 0; type < info->totals.len; type++)
-		TRY(value_total(subject->profile, type, &info->totals.items[type]));
-	info->totals.items[subject->type] = subject->input.kept; /* without the base's samples */
+	const struct cprof_profile *profile = subject->profile;
+	for (size_t type = 0; type < profile->types.len; type++) {
+		/* The subject's own value has the base's samples too. */
+		struct info_value value = {
+		    subject->input.kept,
+		    measure_of(profile_string(profile, profile->types.items[type].unit))};
+		if (type != subject->type)
+			TRY(value_total(profile, type, &value.total));
+		TRY_ALLOC(vec_push(&info->values, value));
+	}
+	info->period_measure = measure_of(profile_string(profile, profile->period_type.unit));
 	TRY(census_processes(subject, &info->processes));
 	TRY(census_threads(subject, &info->threads));
 	return census_modules(subject, &info->modules);
 }
 
-static struct cell period_of(const struct cprof_profile *profile)
+static struct cell period_of(const struct info *info)
 {
-	struct measure measure = measure_of(profile_string(profile, profile->period_type.unit));
-	return cell_if(profile->period, cell_quantity(profile->period, measure));
+	int64_t period = info->report.subject->profile->period;
+	return cell_if(period, cell_quantity(period, &info->period_measure));
 }
 
 static void put_title(const struct report *report, const char *title)
@@ -38,8 +45,9 @@ static void put_title(const struct report *report, const char *title)
 	buffer_putc(report->out, '\n');
 }
 
-static void put_facts(const struct report *report)
+static void put_facts(const struct info *info)
 {
+	const struct report *report = &info->report;
 	const struct cprof_profile *profile = report->subject->profile;
 	char date[64] = "";
 	time_t seconds = profile->time_ns / NS_PER_SECOND;
@@ -49,7 +57,7 @@ static void put_facts(const struct report *report)
 	cell_put_between(report->out, "started:  ", cell_if(*date, cell_word(date)), "\n");
 	cell_put_between(report->out, "duration: ",
 	                 cell_if(profile->duration_ns, cell_duration(profile->duration_ns)), "\n");
-	cell_put_between(report->out, "period:   ", period_of(profile), "\n");
+	cell_put_between(report->out, "period:   ", period_of(info), "\n");
 	cell_put_between(report->out, "event:    ", report_string(report, profile->period_type.name),
 	                 "\n");
 	vec_each (comment, &profile->comments)
@@ -96,7 +104,7 @@ static struct cprof_error *put_text(const struct info *info, const struct info_t
 {
 	const struct report *report = &info->report;
 	report_put_heading(report);
-	put_facts(report);
+	put_facts(info);
 	for (const struct info_table *table = tables; table < tables + INFO_TABLES; table++) {
 		if (table->grid.rows)
 			put_title(report, table->title);
@@ -122,16 +130,17 @@ static void put_utilisation_data(struct document *document, const struct cpu_use
 	document_close(document);
 }
 
-static void put_data(const struct report *report, const struct info_table *tables,
+static void put_data(const struct info *info, const struct info_table *tables,
                      const struct cpu_use *use)
 {
+	const struct report *report = &info->report;
 	const struct cprof_profile *profile = report->subject->profile;
 	struct document document;
 	report_start_document(report, "info", &document);
 	document_put(&document, "time_ns", cell_if(profile->time_ns, cell_integer(profile->time_ns)));
 	document_put(&document, "duration_ns",
 	             cell_if(profile->duration_ns, cell_duration(profile->duration_ns)));
-	document_put(&document, "period", period_of(profile));
+	document_put(&document, "period", period_of(info));
 	document_put(&document, "period_type", report_string(report, profile->period_type.name));
 	document_put(
 	    &document, "period_unit",
@@ -166,6 +175,6 @@ struct cprof_error *view_info(const struct subject *subject, const struct view_o
 	bool measured = cpu_use_of(profile->intervals.items, profile->intervals.len, &utilisation);
 	if (options->format == FORMAT_TEXT)
 		return put_text(&info, tables, measured ? &utilisation : NULL);
-	put_data(&info.report, tables, measured ? &utilisation : NULL);
+	put_data(&info, tables, measured ? &utilisation : NULL);
 	return NULL;
 }

@@ -4,9 +4,15 @@
 #include "analysis/census.h"
 #include "render/report.h"
 
+struct info_value {
+	int64_t total;
+	struct measure measure;
+};
+
 struct info {
 	struct report report;
-	i64_vec totals; /* by value type */
+	VEC(struct info_value) values; /* by type */
+	struct measure period_measure;
 	census_tasks processes, threads;
 	census_module_list modules;
 };

@@ -32,7 +32,7 @@ static void fill_value(const void *context, size_t type, struct grid_row *row)
 	row->cells[NAME] = report_string(&info->report, value.name);
 	row->cells[UNIT] = cell_name(report_unit(profile, value));
 	row->cells[VALUE] =
-	    cell_quantity(info->totals.items[type], measure_of(profile_string(profile, value.unit)));
+	    cell_quantity(info->values.items[type].total, &info->values.items[type].measure);
 	row->cells[DEFAULT] = cell_flag(type == value_default(profile), "default");
 }
 
@@ -45,7 +45,7 @@ static void fill_task(const struct info *info, const struct census_task *task, s
 	row->cells[NAME] = report_string(report, task->name);
 	row->cells[VALUE] = report_value(report, task->tally.after);
 	if (report->subject->count_type != NO_TYPE && !report->subject->count_stays)
-		row->cells[SAMPLES] = cell_quantity(task->tally.count, report->count_measure);
+		row->cells[SAMPLES] = cell_quantity(task->tally.count, &report->count_measure);
 }
 
 static void fill_thread(const void *context, size_t index, struct grid_row *row)

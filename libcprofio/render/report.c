@@ -8,7 +8,7 @@
 
 static struct measure measure_of_type(const struct cprof_profile *profile, size_t type)
 {
-	return type == NO_TYPE ? MEASURE_PLAIN
+	return type == NO_TYPE ? measure_plain
 	                       : measure_of(profile_string(profile, profile->types.items[type].unit));
 }
 
@@ -56,7 +56,7 @@ void report_fill_tally(const struct report *report, struct tally tally,
 	value->tone = percent->tone = tone_of(subject, change, percent->real, noise);
 	value->plus = percent->plus = subject->compared;
 	if (shows_count(report))
-		cells[TALLY_COUNT] = cell_quantity(tally.count, report->count_measure);
+		cells[TALLY_COUNT] = cell_quantity(tally.count, &report->count_measure);
 	if (!subject->compared)
 		return;
 	cells[TALLY_BEFORE] = report_value(report, tally.before);
@@ -68,7 +68,7 @@ void report_fill_tally(const struct report *report, struct tally tally,
 static void put_amount(const struct report *report, int64_t value, struct buffer *out)
 {
 	const struct subject *subject = report->subject;
-	text_put_quantity(out, value, report->measure);
+	text_put_quantity(out, value, &report->measure);
 	if (report->measure.unit.family == UNIT_OTHER)
 		cell_put_between(
 		    out, " ", report_string(report, subject->profile->types.items[subject->type].unit), "");
@@ -100,7 +100,7 @@ void report_put_totals(const struct report *report, struct buffer *out)
 	buffer_puts(out, subject->filtered && subject->relative ? " kept" : " in total");
 	if (subject->count_type == NO_TYPE || subject->count_type == subject->type || subject->filtered)
 		return;
-	cell_put_between(out, ", from ", cell_quantity(subject->count, report->count_measure), " ");
+	cell_put_between(out, ", from ", cell_quantity(subject->count, &report->count_measure), " ");
 	cell_put_between(out, "", report_type_name(report, subject->count_type), "");
 }
 

@@ -34,7 +34,7 @@ struct span report_unit(const struct cprof_profile *profile, struct value_type t
 
 static inline struct cell report_value(const struct report *report, int64_t value)
 {
-	return cell_quantity(value, report->measure);
+	return cell_quantity(value, &report->measure);
 }
 
 /* A tally is shown as a run of cells, in this order. TALLY_VALUE is the change if there is a base,

@@ -5,6 +5,8 @@
 
 #define ELLIPSIS "..."
 
+const struct measure measure_plain = {{UNIT_OTHER, 1}}, measure_nanoseconds = {{UNIT_TIME, 1}};
+
 /* Takes one character off the text, and returns its width. */
 static size_t take_character(struct span *text)
 {
@@ -16,6 +18,11 @@ static size_t take_character(struct span *text)
 
 size_t text_width(struct span text)
 {
+	uint8_t bits = 0;
+	for (size_t i = 0; i < text.size; i++)
+		bits |= (uint8_t)text.data[i];
+	if (bits < 0x80)
+		return text.size;
 	size_t width = 0;
 	while (text.size)
 		width += take_character(&text);
@@ -73,20 +80,22 @@ void text_put_toned(struct buffer *out, struct span text, enum tone tone, bool c
 /* printf takes several times as long, and a tree or a flame graph has many numbers. */
 void text_put_fixed(struct buffer *out, double number, int decimals)
 {
-	static const int64_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000};
-	int64_t power = powers[decimals];
-	double scaled = fabs(number) * (double)power + 0.5;
+	static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4};
+	double scaled = fabs(number) * powers[decimals] + 0.5;
 	if (!(scaled < 0x1p63)) {
 		buffer_printf(out, "%.*f", decimals, number);
 		return;
 	}
-	int64_t digits = (int64_t)scaled;
+	char text[32], *end = text + sizeof(text), *at = end;
+	uint64_t digits = (uint64_t)(int64_t)scaled;
+	for (int place = -decimals; place <= 0 || digits; place++, digits /= 10) {
+		if (!place)
+			*--at = '.';
+		*--at = (char)('0' + digits % 10);
+	}
 	if (number < 0)
-		buffer_putc(out, '-');
-	buffer_put_i64(out, digits / power);
-	buffer_putc(out, '.');
-	while (decimals--)
-		buffer_putc(out, (char)('0' + digits / powers[decimals] % 10));
+		*--at = '-';
+	buffer_put(out, span_between(at, end));
 }
 
 struct step {
@@ -94,17 +103,17 @@ struct step {
 	double size;
 };
 
-void text_put_quantity(struct buffer *out, int64_t number, struct measure measure)
+void text_put_quantity(struct buffer *out, int64_t number, const struct measure *measure)
 {
 	static const struct step times[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {0}};
 	static const struct step sizes[] = {{"B", 1},        {"KiB", 0x1p10}, {"MiB", 0x1p20},
 	                                    {"GiB", 0x1p30}, {"TiB", 0x1p40}, {0}};
-	enum unit_family family = measure.unit.family;
+	enum unit_family family = measure->unit.family;
 	if (!number || (family != UNIT_TIME && family != UNIT_BYTES)) {
-		buffer_put_decimal(out, number, measure.decimals);
+		buffer_put_decimal(out, number, measure->decimals);
 		return;
 	}
-	double finest = (double)number * (double)measure.unit.size;
+	double finest = (double)number * (double)measure->unit.size;
 	const struct step *step = family == UNIT_TIME ? times : sizes;
 	while (step[1].suffix && fabs(finest) >= step[1].size)
 		step++;

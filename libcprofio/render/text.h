@@ -20,7 +20,7 @@ enum tone { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_WARM, TONE_HOT, TONE_COLD 
 /* Writes the text, in the tone if there is colour. */
 void text_put_toned(struct buffer *out, struct span text, enum tone tone, bool colour);
 
-/* Rounds to exactly this many decimals, from 1 to 6. */
+/* Rounds to exactly this many decimals, from 1 to 4. */
 void text_put_fixed(struct buffer *out, double number, int decimals);
 
 /* How the numbers of one value are written. */
@@ -29,8 +29,7 @@ struct measure {
 	int decimals;
 };
 
-#define MEASURE_PLAIN ((struct measure){{UNIT_OTHER, 1}, 0})
-#define MEASURE_NANOSECONDS ((struct measure){{UNIT_TIME, 1}, 0})
+extern const struct measure measure_plain, measure_nanoseconds;
 
 static inline struct measure measure_of(struct span unit)
 {
@@ -38,4 +37,4 @@ static inline struct measure measure_of(struct span unit)
 }
 
 /* Times and sizes are rounded, as in 1.25ms or 3.00MiB. Anything else stays exact. */
-void text_put_quantity(struct buffer *out, int64_t number, struct measure measure);
+void text_put_quantity(struct buffer *out, int64_t number, const struct measure *measure);

@@ -107,7 +107,7 @@ struct cprof_error *view_top(const struct subject *subject, const struct view_op
 	                                          .fill = fill};
 	CLEANUP(top_deinit) struct top top = {report_start(subject, options, out)};
 	TRY(rows_init(&top.rows, subject->profile, &options->rows));
-	TRY(flat_build(&top.table, subject, &top.rows));
+	TRY(flat_build(&top.table, subject, &top.rows, options->limit));
 	size_t shown = report_limit(&top.report, top.table.len);
 	int64_t sum = 0;
 	for (size_t i = 0; i < shown; i++)

@@ -47,7 +47,7 @@ struct cprof_error *gates_check(struct gates gates, const struct subject *subjec
 	AUTO_VEC flat_table flat = {0};
 	TRY(rows_init(&rows, subject->profile, &options->rows));
 	TRY(flat_sum(&flat, subject, &rows));
-	flat_sort(&flat, &rows);
+	flat_sort(&flat, &rows, 0);
 	*ret = false;
 	for (const struct gate *gate = table; gate < table + COUNT_OF(table); gate++) {
 		vec_each (row, &flat) {
