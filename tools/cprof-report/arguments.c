@@ -198,6 +198,7 @@ static const struct tool tool = {
             {"Content", content},
             {"Output", output},
             {"Comparison", comparison},
+            {"Filters", filter_options, FIELD(filter)},
             {"Input", input_options, FIELD(load)},
             {"As in stackcollapse-perf.pl", stackcollapse},
         },
@@ -244,7 +245,7 @@ static void fill_in_defaults(struct arguments *arguments)
 	if (options->rows.root == ROW_FUNCTION && (view == VIEW_COLLAPSED || view == VIEW_FLAMEGRAPH ||
 	                                           options->rows.pid || options->rows.tid))
 		options->rows.root = ROW_COMM;
-	arguments->load.keep_times = view == VIEW_TIMELINE;
+	arguments->load.keep_times = view == VIEW_TIMELINE || filter_needs_times(arguments->filter);
 }
 
 struct cprof_error *arguments_parse(struct arguments *arguments, int argc, char **argv)
@@ -261,6 +262,7 @@ void arguments_deinit(struct arguments *arguments)
 {
 	inputs_deinit(&arguments->load);
 	inputs_deinit(&arguments->base);
+	filter_destroy(arguments->filter);
 	pattern_destroy(arguments->options.pattern);
 	vec_free(&arguments->options.source_dirs);
 }

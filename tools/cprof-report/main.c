@@ -66,7 +66,11 @@ static struct cprof_error *prepare(const struct arguments *arguments, struct cpr
 		options.base = base;
 	}
 	TRY(subject_prepare(ret, profile, &options));
+	size_t unmatched = filter_warn_unmatched(arguments->filter, profile);
 	console_warnings(profile);
+	if (unmatched && gates_are_set(arguments->gates))
+		return error_new(CPROF_ERR_INCOMPATIBLE,
+		                 "a filter matches nothing, so the thresholds cannot be checked");
 	return profile_error(profile);
 }
 
