@@ -13,6 +13,12 @@ enum demangle_mode {
 	DEMANGLE_NONE,
 };
 
+/* Whether a name starts as the mangled ones of C++ and Rust do. */
+static inline bool demangle_is_mangled(struct span name)
+{
+	return span_starts(name, SPAN("_Z")) || span_starts(name, SPAN("_R"));
+}
+
 /* Sets the functions' names in place. One without a system_name stays as it is. */
 MUST_CHECK struct cprof_error *demangle_profile(struct cprof_profile *profile,
                                                 enum demangle_mode mode);

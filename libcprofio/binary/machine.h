@@ -27,11 +27,13 @@ enum machine_register {
 /* Those that a call leaves alone: rbx, rbp and r12 to r15. */
 #define MACHINE_PRESERVED (MACHINE_BIT(MACHINE_BX) | MACHINE_BIT(MACHINE_FP) | UINT32_C(0xf000))
 
-enum {
-	MACHINE_WORD = 8,
-	/* A function may keep data this far below the stack pointer. */
-	MACHINE_RED_ZONE = 128,
-};
+enum { MACHINE_WORD = 8 };
+
+/* Opcodes. The first three are followed by a 32-bit displacement from the next instruction. */
+#define MACHINE_CALL "\xe8"
+#define MACHINE_JUMP "\xe9"
+#define MACHINE_JUMP_THROUGH "\xff\x25"
+#define MACHINE_RETURN "\xc3"
 
 struct registers {
 	uint64_t values[MACHINE_REGISTERS];

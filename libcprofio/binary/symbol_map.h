@@ -18,9 +18,9 @@ struct map_symbol {
 struct symbol_map {
 	VEC(struct map_symbol) symbols; /* in the order they were added */
 	struct arena names;
-	struct map cells; /* a size class and an aligned range of that size: its newest link */
+	struct map cells; /* the newest link in each cell of each grid */
 	VEC(struct symbol_link) links;
-	uint32_t classes; /* a bit for each size class in use */
+	uint32_t grids; /* a bit for each that is in use */
 	uint64_t bytes_read;
 };
 

@@ -18,10 +18,11 @@ struct symbolizer {
 };
 
 /* Symbolizes, in place, the locations without lines in mappings without flags, and sets those
- * mappings' flags and notes. A later call does the locations that have been added since. Names stay
- * mangled, with `name` equal to `system_name`: see binary/demangle.h. A binary that is missing,
- * damaged or not the one that was profiled is no error; the note says so. Mappings that name no
- * file, such as the kernel's or a JIT's, are left alone. */
+ * mappings' flags and notes. If the set has debug folders, it also redoes mappings that have a
+ * build id but no line numbers. A later call does the locations that have been added since. Names
+ * stay mangled, with `name` equal to `system_name`: see binary/demangle.h. A binary that is
+ * missing, damaged or not the one that was profiled is no error; the note says so. Mappings that
+ * name no file, such as the kernel's or a JIT's, are left alone. */
 MUST_CHECK struct cprof_error *symbolizer_run(struct symbolizer *symbolizer,
                                               struct cprof_profile *profile);
 
