@@ -44,12 +44,7 @@ static struct cprof_error *samples_taken(const struct cprof_profile *profile, si
 }
 
 static struct cprof_error *prepare_side(struct cprof_profile *profile, size_t type,
-<<<<<<< ours
-                                        UNUSED struct filter *filter, int64_t samples,
-                                        struct side *ret)
-=======
                                         struct filter *filter, int64_t samples, struct side *ret)
->>>>>>> theirs
 {
 	TRY(drop_frames_apply(profile));
 	TRY(value_total(profile, type, &ret->whole));
