@@ -54,15 +54,8 @@ static struct cprof_error *slice_evenly(slice_list *slices, const struct cprof_p
 /* The index of the slice that holds a time, or the number of slices. */
 static size_t slice_at(const slice_list *slices, int64_t time)
 {
-	size_t low = 0, high = slices->len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (slices->items[middle].start_ns <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && time <= slices->items[low - 1].end_ns ? low - 1 : slices->len;
+	size_t started = LOWER_BOUND(slices->len, i, slices->items[i].start_ns <= time);
+	return started && time <= slices->items[started - 1].end_ns ? started - 1 : slices->len;
 }
 
 static void offer(struct slice *slice, const struct rows *rows, uint32_t row, struct tally tally)

@@ -9,7 +9,7 @@
 /* In pixels. The script repeats those that it needs. */
 enum { WIDTH = 1200, MARGIN = 10, HEADER = 62, FOOTER = 34, ROW = 16, INSET = 3, BASELINE = 11 };
 #define CHARACTER 7.25
-enum { SHORTEST_LABEL = 4 };
+enum { SHORTEST_LABEL = 6 };
 
 extern const char flamegraph_script[] __attribute__((visibility("hidden")));
 __asm__(".pushsection .rodata\n"
@@ -25,7 +25,7 @@ static const char style[] = "<style>\n"
                             "#search, #matched { text-anchor: end }\n"
                             "#search, #unzoom { fill: #05a; cursor: pointer }\n"
                             "#frames g { cursor: pointer }\n"
-                            "#frames rect { stroke: #fff; stroke-width: 0.3 }\n"
+                            "#frames rect { rx: 2px }\n"
                             "#frames g:hover rect { stroke: #000; stroke-width: 1 }\n"
                             ".hidden { display: none }\n"
                             ".outer { opacity: 0.5 }\n"
@@ -147,7 +147,7 @@ static void put_label(struct flamegraph *graph, struct span name, double width)
 		return;
 	graph->label.len = 0;
 	escape_put(&graph->label, name, ESCAPE_TERMINAL);
-	text_put_cut(&graph->text, buffer_span(&graph->label), (size_t)room, CUT_END);
+	text_put_cut(&graph->text, buffer_span(&graph->label), (size_t)room, CUT_MIDDLE);
 	put_text(graph);
 }
 

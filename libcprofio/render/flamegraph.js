@@ -1,7 +1,7 @@
 "use strict";
 // Zoom, search and details. Each frame carries its exact start and width in data-x and data-w.
 (function () {
-  const MARGIN = 10, CHARACTER = 7.25, INSET = 3, FOUND = "rgb(230,80,230)";
+  const MARGIN = 10, CHARACTER = 7.25, INSET = 3, SHORTEST_LABEL = 6, FOUND = "rgb(230,80,230)";
   const svg = document.documentElement;
   const byId = (id) => document.getElementById(id);
   const frames = Array.from(byId("frames").children, (group) => {
@@ -20,9 +20,11 @@
 
   function shortened(name, width) {
     const room = Math.floor((width - 2 * INSET) / CHARACTER);
-    if (room < 4) return "";
+    if (room < SHORTEST_LABEL) return "";
     const characters = Array.from(name);
-    return characters.length <= room ? name : characters.slice(0, room - 3).join("") + "...";
+    if (characters.length <= room) return name;
+    const kept = room - "...".length, head = Math.floor(kept / 4);
+    return characters.slice(0, head).join("") + "..." + characters.slice(head - kept).join("");
   }
 
   function draw() {
