@@ -157,6 +157,33 @@ struct cprof_error *input_peek(struct input *in, size_t want, struct span *ret)
 	return NULL;
 }
 
+struct cprof_error *input_copy_from(struct input *in, uint64_t offset, struct buffer *out)
+{
+	uint64_t ahead = offset - in->offset;
+	if (!in->file_size) {
+		struct span rest;
+		TRY(input_peek(in, INPUT_ALL, &rest));
+		buffer_put(out, span_from(rest, MIN(ahead, rest.size)));
+		return buffer_error(out);
+	}
+	/* Standard input need not have been at the start of its file. */
+	uint64_t position = lseek(in->fd, 0, SEEK_CUR) - (in->bytes.len - in->start) + ahead;
+	while (position < in->file_size) {
+		if (in->file_size - position > LIMIT_HELD_BYTES)
+			return too_large();
+		char *room = buffer_room(out, in->file_size - position);
+		TRY_ALLOC(room);
+		ssize_t got =
+		    TEMP_FAILURE_RETRY(pread(in->fd, room, in->file_size - position, (off_t)position));
+		if (got <= 0)
+			return error_add_place(error_os(got ? errno : ENODATA, "cannot read"), ERROR_AT_BYTE,
+			                       offset);
+		out->len += got;
+		position += got;
+	}
+	return NULL;
+}
+
 void input_skip(struct input *in, size_t size)
 {
 	in->start += size;

@@ -2,8 +2,7 @@
  * content and taken off. */
 #pragma once
 
-#include "base/error.h"
-#include "base/span.h"
+#include "base/buffer.h"
 
 struct input;
 
@@ -29,6 +28,11 @@ MUST_CHECK struct cprof_error *input_peek(struct input *in, size_t want, struct 
 
 /* Consumes bytes that the last peek showed. */
 void input_skip(struct input *in, size_t size);
+
+/* Appends the bytes from an offset, which has not been consumed, to the end, and consumes nothing.
+ * Unless the input is a plain file, all that is unread has to fit in memory. */
+MUST_CHECK struct cprof_error *input_copy_from(struct input *in, uint64_t offset,
+                                               struct buffer *out);
 
 /* The number of bytes consumed. */
 uint64_t input_offset(const struct input *in);
