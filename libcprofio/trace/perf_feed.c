@@ -10,12 +10,6 @@ void perf_build_id_text(struct span id, char ret[PERF_BUILD_ID_TEXT])
 	ret[2 * id.size] = '\0';
 }
 
-static struct cprof_error *too_short(const struct perf_record *record)
-{
-	return error_new(CPROF_ERR_CORRUPT, "a record of type %u is too short for its fields",
-	                 record->type);
-}
-
 static struct cprof_error *feed_mapping(struct perf_feed *feed, const struct perf_record *record,
                                         struct cursor *cur)
 {
@@ -43,7 +37,7 @@ static struct cprof_error *feed_mapping(struct perf_feed *feed, const struct per
 	}
 	range.path = cursor_string(cur).data;
 	if (cur->failed)
-		return too_short(record);
+		return perf_record_too_short(record);
 	if (!executable || perf_record_mode(record) >= PERF_RECORD_MISC_HYPERVISOR)
 		return NULL;
 	range.build_id = *build_id ? build_id : NULL;
@@ -59,7 +53,7 @@ static struct cprof_error *feed_name(struct perf_feed *feed, const struct perf_r
 	id.tid = (pid_t)cursor_u32(cur);
 	struct span name = cursor_string(cur);
 	if (cur->failed)
-		return too_short(record);
+		return perf_record_too_short(record);
 	return record->misc & PERF_RECORD_MISC_COMM_EXEC ? tracker_exec(feed->tracker, id.pid, name)
 	                                                 : tracker_rename(feed->tracker, id, name);
 }
@@ -73,7 +67,7 @@ static struct cprof_error *feed_fork_or_exit(struct perf_feed *feed,
 	id.tid = (pid_t)cursor_u32(cur);
 	parent.tid = (pid_t)cursor_u32(cur);
 	if (cur->failed)
-		return too_short(record);
+		return perf_record_too_short(record);
 	if (record->type == PERF_RECORD_EXIT)
 		return tracker_exit(feed->tracker, id);
 	/* perf makes up such forks for tasks that were already running, and then describes them. */

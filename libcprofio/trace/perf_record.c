@@ -121,6 +121,12 @@ bool perf_record_parse(const struct perf_layout *layout, struct span bytes, stru
 	return !cur.failed;
 }
 
+struct cprof_error *perf_record_too_short(const struct perf_record *record)
+{
+	return error_new(CPROF_ERR_CORRUPT, "a record of type %u is too short for its fields",
+	                 record->type);
+}
+
 bool perf_layout_id_offset(const struct perf_layout *layout, bool in_sample, size_t *ret)
 {
 	uint64_t type = layout->sample_type;

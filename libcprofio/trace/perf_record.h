@@ -19,7 +19,7 @@ enum {
 struct perf_layout {
 	uint64_t sample_type, read_format, branch_sample_type, user_registers;
 	uint64_t period; /* of samples that state none */
-	bool sample_id_all;
+	bool sample_id_all, inherited;
 	bool big_endian;
 	bool other_machine; /* the registers are not those of binary/machine.h */
 };
@@ -75,6 +75,15 @@ static inline struct cursor perf_body(const struct perf_layout *layout,
 /* `bytes` is one record, header included. False if it is too short for its fields. */
 bool perf_record_parse(const struct perf_layout *layout, struct span bytes,
                        struct perf_record *ret);
+
+MAKES_ERROR struct cprof_error *perf_record_too_short(const struct perf_record *record);
+
+/* From the body of a PERF_RECORD_LOST. */
+static inline uint64_t perf_lost_count(struct cursor body)
+{
+	cursor_u64(&body); /* the event */
+	return cursor_u64(&body);
+}
 
 /* Where the event's id is: in a sample, counting from the end of the header; in other records,
  * counting back from their end. False if the records have none. */

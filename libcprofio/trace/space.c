@@ -3,15 +3,7 @@
 /* The index of the first region that ends after the address. */
 static size_t first_ending_after(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space->regions.len;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (space->regions.items[middle].limit > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return LOWER_BOUND(space->regions.len, i, space->regions.items[i].limit <= address);
 }
 
 struct region *space_find(const struct space *space, uint64_t address)

@@ -6,8 +6,6 @@
 #include "trace/space.h"
 #include "trace/tracker.h"
 
-#define KERNEL_IMAGE "[kernel.kallsyms]"
-
 /* One program of one pid: an exec starts another. Its threads own it together. */
 struct process {
 	pid_t pid;

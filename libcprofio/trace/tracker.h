@@ -64,6 +64,8 @@ struct code_range {
 
 /* The pid of the kernel's mappings. */
 enum { KERNEL_PID = -1 };
+/* How the path of its image starts. */
+#define KERNEL_IMAGE "[kernel.kallsyms]"
 
 /* Replaces whatever the range overlaps. */
 MUST_CHECK struct cprof_error *tracker_map(struct tracker *tracker, pid_t pid,

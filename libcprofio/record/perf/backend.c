@@ -106,9 +106,7 @@ static struct cprof_error *miss(struct sampler *sampler, pid_t pid, int64_t coun
 static struct cprof_error *follow_loss(struct sampler *sampler, const struct perf_record *record,
                                        const char *bytes, int64_t time)
 {
-	struct cursor body = perf_body(&sampler->events.layout, record, bytes);
-	cursor_u64(&body); /* the event */
-	int64_t count = (int64_t)cursor_u64(&body);
+	int64_t count = (int64_t)perf_lost_count(perf_body(&sampler->events.layout, record, bytes));
 	sampler->lost += count;
 	sampler->may_reload = true;
 	if (sampler->keeps_ledger)
