@@ -24,6 +24,9 @@ enum filter_kind {
 	FILTER_KINDS,
 };
 
+/* As their options are named. */
+extern const char *const filter_names[FILTER_KINDS];
+
 /* A set of rules. NULL is the empty one. */
 struct filter;
 

@@ -21,7 +21,9 @@ struct loader {
 	struct slot ahead; /* the input after the last one claimed, which shows whether there is one */
 	bool has_ahead, is_single, keep_times;
 	VEC(struct slot) slots;
+	struct merge_options merge;
 	struct merger *merger;
+	struct buffer warnings; /* each ends with a NUL */
 	struct cprof_profile *single;
 	size_t claimed, done, taken;
 };
@@ -41,6 +43,7 @@ static void loader_deinit(struct loader *loader)
 		slot_deinit(slot);
 	vec_free(&loader->slots);
 	merger_destroy(loader->merger);
+	buffer_deinit(&loader->warnings);
 	profile_destroy(loader->single);
 }
 
@@ -111,13 +114,21 @@ static void work(void *context, unsigned index, UNUSED unsigned worker)
 	slot->err = error_add_path(slot->err, name_of(slot));
 }
 
+static void warn(struct loader *loader, const char *path, const char *message)
+{
+	if (loader->options->warn)
+		loader->options->warn(path, message);
+	else
+		buffer_printf(&loader->warnings, "%s%s%s%c", path ? path : "", path ? ": " : "", message,
+		              '\0');
+}
+
 static struct cprof_error *take(struct loader *loader, struct slot *slot)
 {
 	const struct load_options *options = loader->options;
 	struct cprof_profile *profile = slot->profile;
-	if (options->warn)
-		vec_each (warning, &profile->warnings)
-			options->warn(name_of(slot), profile_text(profile, *warning));
+	vec_each (warning, &profile->warnings)
+		warn(loader, name_of(slot), profile_text(profile, *warning));
 	profile->warnings.len = 0;
 	loader->taken++;
 	if (loader->is_single && !options->always_merge) {
@@ -125,7 +136,7 @@ static struct cprof_error *take(struct loader *loader, struct slot *slot)
 		return NULL;
 	}
 	if (!loader->merger)
-		TRY(merger_create(&options->merge, loader->keep_times, &loader->merger));
+		TRY(merger_create(&loader->merge, loader->keep_times, &loader->merger));
 	return merger_add(loader->merger, profile, name_of(slot));
 }
 
@@ -142,15 +153,15 @@ static struct cprof_error *commit(void *context, unsigned index)
 	if (!options->skip_bad || slot->err == &error_no_memory)
 		return TAKE(slot->err);
 	struct cprof_error *err = error_wrap(TAKE(slot->err), "skipped");
-	if (options->warn)
-		options->warn(NULL, err->message);
+	warn(loader, NULL, err->message);
 	cprof_error_destroy(err);
 	return NULL;
 }
 
 struct cprof_error *load_profile(const struct load_options *options, struct cprof_profile **ret)
 {
-	CLEANUP(loader_deinit) struct loader loader = {options};
+	CLEANUP(loader_deinit) struct loader loader = {options, .merge = options->merge};
+	loader.merge.names = &options->read;
 	unsigned jobs = parallel_jobs(options->read.jobs);
 	TRY_ALLOC(vec_resize(&loader.slots, pipeline_slots(jobs)));
 	walk_leave_out(&loader.walk, options->output);
@@ -161,6 +172,12 @@ struct cprof_error *load_profile(const struct load_options *options, struct cpro
 		                 options->inputs.len ? options->inputs.items[0].path : "the inputs");
 	if (!loader.taken)
 		return error_new(CPROF_ERR_CORRUPT, "no input could be read");
-	*ret = TAKE(loader.single);
-	return *ret ? NULL : merger_finish(loader.merger, ret);
+	AUTO_PROFILE struct cprof_profile *profile = TAKE(loader.single);
+	if (!profile)
+		TRY(merger_finish(loader.merger, &profile));
+	for (size_t at = 0; at < loader.warnings.len; at += strlen(loader.warnings.data + at) + 1)
+		profile_warn(profile, "%s", loader.warnings.data + at);
+	TRY(error_first(buffer_error(&loader.warnings), profile_error(profile)));
+	*ret = TAKE(profile);
+	return NULL;
 }

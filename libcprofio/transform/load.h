@@ -25,6 +25,6 @@ struct load_options {
 	void (*progress)(size_t inputs_done);
 };
 
-/* Errors name the file. The profile's warnings have been handed to `warn`. */
+/* Errors name the file. Warnings go to `warn` or, without it, stay with the profile. */
 MUST_CHECK struct cprof_error *load_profile(const struct load_options *options,
                                             struct cprof_profile **ret);

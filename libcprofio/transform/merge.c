@@ -1,10 +1,13 @@
 #include "transform/merge.h"
 
+#include "base/map.h"
 #include "base/unit.h"
 #include "transform/drop_frames.h"
 #include "transform/merge_values.h"
+#include "transform/resolve.h"
 
 struct merger {
+	const struct merge_options *options;
 	struct cprof_profile *sum;
 	struct copier copier;
 	struct merge_values values;
@@ -20,6 +23,7 @@ struct cprof_error *merger_create(const struct merge_options *options, bool keep
 {
 	CLEANUP(merger_cleanup) struct merger *merger = calloc(1, sizeof(*merger));
 	TRY_ALLOC(merger && (merger->sum = profile_create()));
+	merger->options = options;
 	merger->sum->keep_times = keep_times;
 	merger->copier.aggregate = options->aggregate;
 	merger->copier.drop_labels = &options->drop_labels;
@@ -46,6 +50,13 @@ static bool same_text(const struct cprof_profile *a, uint32_t in_a, const struct
 	return span_equal(profile_string(a, in_a), profile_string(b, in_b));
 }
 
+static struct cprof_error *cut_frames(const struct merger *merger, struct cprof_profile *profile)
+{
+	if (profile->drop_frames && merger->options->names)
+		TRY(resolve_names(profile, merger->options->names, DEMANGLE_DEFAULT));
+	return drop_frames_apply(profile);
+}
+
 /* Patterns that all inputs share stay patterns, and nothing is cut before a report. */
 static struct cprof_error *merge_drop_frames(struct merger *merger, struct cprof_profile *input)
 {
@@ -58,9 +69,9 @@ static struct cprof_error *merge_drop_frames(struct merger *merger, struct cprof
 	             same_text(sum, sum->keep_frames, input, input->keep_frames))) {
 		merger->cuts_each = true;
 		merger->has_repeats = sum->drop_frames;
-		TRY(drop_frames_apply(sum));
+		TRY(cut_frames(merger, sum));
 	}
-	return merger->cuts_each ? drop_frames_apply(input) : NULL;
+	return merger->cuts_each ? cut_frames(merger, input) : NULL;
 }
 
 /* The longest period of the first kind that was named. */
@@ -204,17 +215,28 @@ static int compare_starts(const void *a, const void *b)
 	               ((const struct cpu_interval *)b)->start_ns);
 }
 
-/* Replaces the content with the sum of this one profile. */
-static struct cprof_error *rebuild(struct cprof_profile *profile)
+struct cprof_error *profile_clone(const struct cprof_profile *profile, struct cprof_profile **ret)
 {
 	static const struct merge_options plain;
 	CLEANUP(merger_cleanup) struct merger *merger = NULL;
 	TRY(merger_create(&plain, profile->keep_times, &merger));
-	TRY(merger_add(merger, profile, "the profile"));
-	struct cprof_profile old = *profile;
-	*profile = *merger->sum;
-	*merger->sum = old;
+	/* A first input has nothing to be reconciled with, so it is not changed. */
+	TRY(merger_add(merger, (struct cprof_profile *)profile, "the profile"));
+	*ret = TAKE(merger->sum);
 	return NULL;
+}
+
+static struct cprof_error *rebuild(struct cprof_profile *profile)
+{
+	AUTO_PROFILE struct cprof_profile *copy = NULL;
+	TRY(profile_clone(profile, &copy));
+	vec_each (warning, &profile->warnings)
+		profile_warn(copy, "%s", profile_text(profile, *warning));
+	copy->lost_times = profile->lost_times;
+	struct cprof_profile old = *profile;
+	*profile = *copy;
+	*copy = old;
+	return profile_error(profile);
 }
 
 static bool has_zero_sample(const struct cprof_profile *profile)

@@ -1,7 +1,7 @@
 /* Sums profiles. docs/merging.md has the rules. */
 #pragma once
 
-#include "base/map.h"
+#include "codec/codec.h"
 #include "model/copy.h"
 
 struct merge_options {
@@ -9,6 +9,8 @@ struct merge_options {
 	const char *value;
 	text_vec drop_labels;
 	enum aggregate aggregate;
+	/* How to find names where drop_frames must be applied during the merge; NULL for not at all. */
+	const struct read_options *names;
 };
 
 struct merger;
@@ -32,6 +34,10 @@ static inline void merger_cleanup(struct merger **merger)
 {
 	merger_destroy(*merger);
 }
+
+/* A copy with equal samples summed, and only the entries that they use. */
+MUST_CHECK struct cprof_error *profile_clone(const struct cprof_profile *profile,
+                                             struct cprof_profile **ret);
 
 /* Sums equal samples, and removes every entry that no sample uses. Ids change. */
 MUST_CHECK struct cprof_error *profile_compact(struct cprof_profile *profile);

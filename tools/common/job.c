@@ -3,6 +3,7 @@
 #include "common/console.h"
 #include "model/value.h"
 #include "transform/drop_frames.h"
+#include "transform/resolve.h"
 
 static OPTION_SETTER(set_format)
 {
@@ -51,8 +52,10 @@ static struct cprof_error *save(const struct job *job, struct cprof_profile *pro
 		profile->default_type = profile->types.items[type].name;
 	}
 	/* A format that holds only names gets those that a report would show. */
-	if (!(job->format->holds & HOLDS_ADDRESSES))
+	if (job->format->holds != HOLDS_EVERYTHING) {
+		TRY(resolve_names(profile, &job->load.read, DEMANGLE_DEFAULT));
 		TRY(drop_frames_apply(profile));
+	}
 	console_warnings(profile);
 	struct write_options options = {job->load.output, .rows.root = ROW_COMM,
 	                                .jobs = job->load.read.jobs};

@@ -2,6 +2,7 @@
 #include "common/filters.h"
 #include "common/job.h"
 #include "transform/drop_frames.h"
+#include "transform/resolve.h"
 
 struct arguments {
 	struct job job;
@@ -35,6 +36,7 @@ static const struct tool tool = {
 static struct cprof_error *apply(struct cprof_profile *profile, void *context)
 {
 	struct arguments *arguments = context;
+	TRY(resolve_names(profile, &arguments->job.load.read, DEMANGLE_DEFAULT));
 	TRY(drop_frames_apply(profile));
 	TRY(filter_apply(arguments->filter, profile));
 	filter_warn_unmatched(arguments->filter, profile);

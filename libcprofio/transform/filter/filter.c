@@ -4,6 +4,26 @@
 #include "transform/filter/rule.h"
 #include "transform/merge.h"
 
+const char *const filter_names[FILTER_KINDS] = {
+    [FILTER_SECTION] = "section",
+    [FILTER_HIDE_SECTION] = "hide-section",
+    [FILTER_FOCUS_SECTION] = "focus-section",
+    [FILTER_IGNORE_SECTION] = "ignore-section",
+    [FILTER_HIDE_SYSTEM] = "hide-system",
+    [FILTER_FOCUS] = "focus",
+    [FILTER_IGNORE] = "ignore",
+    [FILTER_HIDE] = "hide",
+    [FILTER_SHOW] = "show",
+    [FILTER_SHOW_FROM] = "show-from",
+    [FILTER_PRUNE_FROM] = "prune-from",
+    [FILTER_TAGFOCUS] = "tagfocus",
+    [FILTER_TAGIGNORE] = "tagignore",
+    [FILTER_PROCESS] = "process",
+    [FILTER_THREAD] = "thread",
+    [FILTER_TIME] = "time",
+    [FILTER_FOLD_RECURSION] = "fold-recursion",
+};
+
 static void rule_deinit(struct rule *rule)
 {
 	free(rule->argument);

@@ -7,24 +7,6 @@
 
 enum { SUGGESTIONS = 3, LONGEST_WORD = 64, LONGEST_TEXT = 512 };
 
-static const char *const option_names[FILTER_KINDS] = {
-    [FILTER_SECTION] = "section",
-    [FILTER_HIDE_SECTION] = "hide-section",
-    [FILTER_FOCUS_SECTION] = "focus-section",
-    [FILTER_IGNORE_SECTION] = "ignore-section",
-    [FILTER_FOCUS] = "focus",
-    [FILTER_IGNORE] = "ignore",
-    [FILTER_HIDE] = "hide",
-    [FILTER_SHOW] = "show",
-    [FILTER_SHOW_FROM] = "show-from",
-    [FILTER_PRUNE_FROM] = "prune-from",
-    [FILTER_TAGFOCUS] = "tagfocus",
-    [FILTER_TAGIGNORE] = "tagignore",
-    [FILTER_PROCESS] = "process",
-    [FILTER_THREAD] = "thread",
-    [FILTER_TIME] = "time",
-};
-
 /* The fewest edits that turn the word into a part of the text, whatever the case. */
 static size_t distance(struct span word, struct span text)
 {
@@ -158,7 +140,7 @@ size_t filter_warn_unmatched(const struct filter *filter, struct cprof_profile *
 			continue;
 		AUTO_BUFFER struct buffer advice = {0};
 		put_advice(&advice, rule, profile);
-		profile_warn(profile, "--%s '%s' matches nothing%s", option_names[rule->kind],
+		profile_warn(profile, "--%s '%s' matches nothing%s", filter_names[rule->kind],
 		             rule->argument, buffer_text(&advice));
 		count++;
 	}
