@@ -40,9 +40,16 @@ enum packing pprof_packing(const char *path)
 static struct cprof_error *write_pprof(const struct cprof_profile *profile,
                                        const struct write_options *options, struct buffer *out)
 {
-	struct encode_options encode = {ENCODE_TABLES | ENCODE_SAMPLES, &(struct written){0},
-	                                pprof_packing(options->path), options->jobs};
-	return encode_profile(profile, &encode, out);
+	struct encode_options encode = {ENCODE_TABLES | ENCODE_SAMPLES, &(struct written){0}, PACK_NONE,
+	                                options->jobs};
+	if (!pprof_packing(options->path))
+		return encode_profile(profile, &encode, out);
+	/* One gzip member, because some viewers stop after the first without a word. */
+	AUTO_BUFFER struct buffer plain = {0};
+	CLEANUP(packer_deinit) struct packer packer = {0};
+	TRY(encode_profile(profile, &encode, &plain));
+	pack(&packer, PACK_GZIP, buffer_span(&plain), out);
+	return buffer_error(&plain);
 }
 
 const struct codec codec_pprof = {
