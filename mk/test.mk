@@ -21,6 +21,6 @@ check-sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' CFLAGS='-O1 -g' check
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build test package
 	$(MAKE) check
 	$(MAKE) check-sanitized
