@@ -53,20 +53,41 @@ static struct span name_of_target(const struct elf_file *binary, const struct sy
 	return span_of(name ? name : "");
 }
 
+static bool fills_a_slot(const GElf_Rela *relocation)
+{
+	uint32_t type = GELF_R_TYPE(relocation->r_info);
+	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_IRELATIVE;
+}
+
+struct cprof_error *stubs_name_slots(const struct elf_file *binary,
+                                     const struct symbol_table *table, symbol_vec *ret)
+{
+	vec_each (section, &binary->sections) {
+		if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC))
+			continue;
+		Elf_Data *data = elf_getdata(section->handle, NULL);
+		GElf_Rela entry;
+		for (int i = 0; data && gelf_getrela(data, i, &entry); i++)
+			if (fills_a_slot(&entry))
+				TRY_ALLOC(
+				    vec_push(ret, (struct symbol){entry.r_offset, entry.r_offset + MACHINE_WORD,
+				                                  name_of_target(binary, table, section, &entry)}));
+	}
+	return NULL;
+}
+
 static struct cprof_error *name_stubs(const struct elf_file *binary, struct symbol_table *table,
-                                      const struct elf_section *section, const struct map *by_slot,
-                                      symbol_vec *stubs)
+                                      const struct map *by_slot, symbol_vec *stubs)
 {
 	AUTO_BUFFER struct buffer text = {0};
-	Elf_Data *data = elf_getdata(section->handle, NULL);
-	GElf_Rela relocation;
-	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
-		const uint64_t *stub = map_get(by_slot, relocation.r_offset);
-		struct span name = stub ? name_of_target(binary, table, section, &relocation) : SPAN("");
-		if (!stub || !name.size || stubs->items[*stub].name.size)
+	AUTO_VEC symbol_vec slots = {0};
+	TRY(stubs_name_slots(binary, table, &slots));
+	vec_each (slot, &slots) {
+		const uint64_t *stub = map_get(by_slot, slot->start);
+		if (!stub || !slot->name.size || stubs->items[*stub].name.size)
 			continue;
 		text.len = 0;
-		buffer_printf(&text, "%.*s@plt", SPAN_ARGS(name));
+		buffer_printf(&text, "%.*s@plt", SPAN_ARGS(slot->name));
 		const char *copy = arena_copy(&table->names, buffer_span(&text));
 		TRY_ALLOC(copy && !text.failure);
 		stubs->items[*stub].name = (struct span){copy, text.len};
@@ -82,10 +103,8 @@ static struct cprof_error *name_plt(const struct elf_file *binary, struct symbol
 	vec_each (section, &binary->sections)
 		if (elf_section_is_plt(section))
 			TRY(list_stubs(section, &by_slot, &stubs));
-	vec_each (section, &binary->sections)
-		if (stubs.len && section->header.sh_type == SHT_RELA &&
-		    section->header.sh_flags & SHF_ALLOC)
-			TRY(name_stubs(binary, table, section, &by_slot, &stubs));
+	if (stubs.len)
+		TRY(name_stubs(binary, table, &by_slot, &stubs));
 	vec_each (stub, &stubs)
 		if (stub->name.size)
 			TRY_ALLOC(vec_push(ret, *stub));

@@ -7,3 +7,8 @@
  * that a function of the vDSO only jumps to. New names are kept in the table, which is sorted. */
 MUST_CHECK struct cprof_error *stubs_name(const struct elf_file *binary, struct symbol_table *table,
                                           symbol_vec *ret);
+
+/* Gives each slot of the global offset table, with the name of what the dynamic linker puts there.
+ */
+MUST_CHECK struct cprof_error *stubs_name_slots(const struct elf_file *binary,
+                                                const struct symbol_table *table, symbol_vec *ret);
