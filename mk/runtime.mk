@@ -16,7 +16,7 @@ $(RT_OBJECTS): $(BUILD)/obj/%.o: %.c
 		-MMD -MP -c -o $@ $<
 
 # One object, so that a program gets all of the runtime or none, and none of its private names.
-$(BUILD)/obj/cprofrt.o: $(filter-out %/unversioned.o,$(RT_OBJECTS))
+$(BUILD)/obj/cprofrt.o: $(filter-out %/glibc_version.o,$(RT_OBJECTS))
 	@$(CC) -r -nostdlib -o $@ $^ && $(OBJCOPY) --localize-hidden $@
 
 $(BUILD)/lib/libcprofrt.a: $(BUILD)/obj/cprofrt.o

@@ -168,7 +168,7 @@ CPROF_INLINE_ enum cprof_status cprof_ok_(void)
 #define cprof_counts_visit(visitor, context) ((void)(visitor), (void)(context), cprof_ok_())
 #define cprof_counts_clear() cprof_ok_()
 #define CPROF_SCOPE(name) ((void)0)
-#define cprof_scope_begin(name) ((void)sizeof(!(name)))
+#define cprof_scope_begin(name) ((void)sizeof(*(name)))
 #define cprof_scope_end() cprof_ok_()
 #define cprof_scope_depth() 0U
 
