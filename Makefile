@@ -20,7 +20,7 @@ MODULES := libprotobuf-c libzstd libdeflate zlib libelf libpcre2-8 yajl libutf8p
 DWARF_CFLAGS ?= $(shell $(PKG_CONFIG) --cflags libdwarf 2>/dev/null || echo -I/usr/include/libdwarf)
 DWARF_LIBS ?= $(shell $(PKG_CONFIG) --libs libdwarf 2>/dev/null || echo -ldwarf)
 DEP_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null) $(DWARF_CFLAGS)
-DEP_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) $(DWARF_LIBS) -liberty -lm -pthread
+DEP_LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) $(DWARF_LIBS) -liberty -lZydis -lm -pthread
 PROJECT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DCPROF_VERSION='"$(VERSION)"' -pthread \
 	-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi $(WERROR) \
 	-Ilibcprofio -Ilibcprofio/include -Itools -isystem $(BUILD)/gen $(DEP_CFLAGS:-I%=-isystem %)

@@ -1,6 +1,7 @@
 #include "record/backend.h"
 
 const struct backend *const backends[] = {
+    &counts_backend,
     &perf_backend,
     NULL,
 };

@@ -68,6 +68,7 @@ struct backend {
 	void (*deinit)(void *state);
 };
 
+extern const struct backend counts_backend;
 extern const struct backend perf_backend;
 
 /* Ends with NULL. */

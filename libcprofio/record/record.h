@@ -18,6 +18,7 @@ struct record_options {
 	enum record_unwind unwind;
 	enum record_sampler sampler;
 	bool count, scopes, paused;
+	size_t runtime_megabytes; /* for those to be collected in; 0 for the default */
 	text_vec debug_dirs;
 	struct filter *filter; /* for the finished file; may be NULL */
 };

@@ -60,6 +60,8 @@ static const struct option_spec runtime_options[] = {
     {"scopes", 0, NULL, "record scope timers", option_flag, FIELD(scopes)},
     {"paused", 0, NULL, "start with counts and scopes off, until the program switches them on",
      option_flag, FIELD(paused)},
+    {"memory", 0, "MIB", "room for counters and scopes, taken only as it is used (default 1024)",
+     option_count, FIELD(runtime_megabytes), 1},
     {0},
 };
 
