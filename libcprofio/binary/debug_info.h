@@ -11,10 +11,11 @@ enum debug_section {
 	DEBUG_STR_OFFSETS,
 	DEBUG_LINE_STR,
 	DEBUG_ADDR,
+	DEBUG_CU_INDEX,
+	/* libdwarf does not get these: */
+	DEBUG_LINE,
 	DEBUG_RANGES,
 	DEBUG_RNGLISTS,
-	DEBUG_CU_INDEX,
-	DEBUG_LINE,
 	DEBUG_SECTIONS,
 };
 

@@ -3,6 +3,9 @@
 /* The last argument of most calls. */
 #define ERROR_OF(die) (&(die).reader->file.error)
 
+/* The size of a header in .debug_rnglists. */
+enum { LISTS_HEADER_32 = 12, LISTS_HEADER_64 = 20 };
+
 void die_release(struct die *die)
 {
 	if (die->handle)
@@ -78,14 +81,31 @@ bool die_split_id(struct die root, uint64_t *ret)
 struct unit unit_of(struct die root, struct debug_reader *supplement)
 {
 	struct unit unit = {root.reader, supplement};
-	dwarf_cu_header_basics(root.handle, &unit.version, NULL, NULL, NULL, &unit.address_size, NULL,
-	                       NULL, NULL, NULL, ERROR_OF(root));
+	dwarf_cu_header_basics(root.handle, &unit.version, NULL, NULL, &unit.offset_size,
+	                       &unit.address_size, NULL, NULL, NULL, NULL, ERROR_OF(root));
 	unit.address_size = unit.address_size == sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint64_t);
+	unit.offset_size = unit.offset_size == sizeof(uint64_t) ? sizeof(uint64_t) : sizeof(uint32_t);
 	bool is_standard = unit.version >= 5;
 	die_number(&unit, root, is_standard ? DW_AT_addr_base : DW_AT_GNU_addr_base,
 	           &unit.addresses_offset);
-	die_number(&unit, root, DW_AT_GNU_ranges_base, &unit.split_ranges_offset);
+	if (is_standard)
+		die_number(&unit, root, DW_AT_rnglists_base, &unit.lists_offset);
 	die_number(&unit, root, DW_AT_low_pc, &unit.base_address);
+	return unit;
+}
+
+struct unit unit_of_split(struct unit skeleton, struct die skeleton_root, struct die root)
+{
+	struct unit unit = skeleton;
+	if (unit.version < 5) {
+		die_number(&skeleton, skeleton_root, DW_AT_GNU_ranges_base, &unit.lists_start);
+		return unit;
+	}
+	Dwarf_Debug_Fission_Per_CU parts = {0}; /* where a package has this unit's */
+	dwarf_get_debugfission_for_die(root.handle, &parts, ERROR_OF(root));
+	unit.lists_start = parts.pcu_offset[DW_SECT_RNGLISTS];
+	unit.lists_offset = unit.lists_start +
+	                    (unit.offset_size == sizeof(uint64_t) ? LISTS_HEADER_64 : LISTS_HEADER_32);
 	return unit;
 }
 
@@ -112,14 +132,14 @@ static void release_attribute(struct attribute *attribute)
 }
 
 /* Read here because libdwarf, for a split unit, would search the main file for its skeleton. */
-static uint64_t indexed_address(const struct unit *unit, uint64_t index)
+uint64_t unit_address(const struct unit *unit, uint64_t index)
 {
 	struct cursor cur = debug_info_at(unit->main->info, DEBUG_ADDR,
 	                                  unit->addresses_offset + index * unit->address_size);
 	return cursor_uint(&cur, unit->address_size);
 }
 
-static bool is_address(Dwarf_Half form)
+bool form_is_address(unsigned form)
 {
 	return form == DW_FORM_addr || form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
 	       (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
@@ -131,28 +151,24 @@ static int read_signed(Dwarf_Attribute attribute, Dwarf_Unsigned *ret, Dwarf_Err
 	return dwarf_formsdata(attribute, (Dwarf_Signed *)ret, error);
 }
 
-static bool read_number(const struct unit *unit, const struct attribute *attribute, uint64_t *ret)
-{
-	Dwarf_Unsigned number;
-	if (!attribute->handle)
-		return false;
-	bool is_index = is_address(attribute->form) && attribute->form != DW_FORM_addr;
-	bool is_signed = attribute->form == DW_FORM_implicit_const || attribute->form == DW_FORM_sdata;
-	__auto_type read = is_index                                ? dwarf_get_debug_addr_index
-	                   : is_signed                             ? read_signed
-	                   : attribute->form == DW_FORM_addr       ? dwarf_formaddr
-	                   : attribute->form == DW_FORM_sec_offset ? dwarf_global_formref
-	                                                           : dwarf_formudata;
-	if (read(attribute->handle, &number, attribute->error))
-		return false;
-	*ret = is_index ? indexed_address(unit, number) : number;
-	return true;
-}
-
-bool die_number(const struct unit *unit, struct die die, unsigned attribute, uint64_t *ret)
+unsigned die_number(const struct unit *unit, struct die die, unsigned attribute, uint64_t *ret)
 {
 	CLEANUP(release_attribute) struct attribute found = find_attribute(die, attribute);
-	return read_number(unit, &found, ret);
+	if (!found.handle)
+		return 0;
+	bool is_index = form_is_address(found.form) && found.form != DW_FORM_addr;
+	__auto_type read = dwarf_formudata;
+	if (form_is_address(found.form))
+		read = is_index ? dwarf_get_debug_addr_index : dwarf_formaddr;
+	else if (found.form == DW_FORM_implicit_const || found.form == DW_FORM_sdata)
+		read = read_signed;
+	else if (found.form == DW_FORM_sec_offset)
+		read = dwarf_global_formref;
+	Dwarf_Unsigned number;
+	if (read(found.handle, &number, found.error))
+		return 0;
+	*ret = is_index ? unit_address(unit, number) : number;
+	return found.form;
 }
 
 struct span die_text(const struct unit *unit, struct die die, unsigned attribute)
@@ -183,98 +199,4 @@ bool die_reference(const struct unit *unit, struct die die, unsigned attribute,
 	                 found.form == DW_FORM_ref_sup8;
 	*ret = (struct die_place){is_shared ? unit->supplement : die.reader, offset};
 	return true;
-}
-
-static bool add_range(const struct unit *unit, uint64_t start, uint64_t end, range_vec *ranges)
-{
-	return start < unit->main->info->code_start || start >= end ||
-	       vec_push(ranges, (struct range){start, end});
-}
-
-/* Before DWARF 5 the lists are in the main file, also for a split unit. */
-static bool read_old_ranges(const struct unit *unit, uint64_t offset, range_vec *ranges)
-{
-	struct dwarf_file *file = &unit->main->file;
-	Dwarf_Ranges *entries;
-	Dwarf_Signed count;
-	Dwarf_Unsigned size;
-	Dwarf_Off actual_offset;
-	if (dwarf_get_ranges_b(file->debug, offset, NULL, &actual_offset, &entries, &count, &size,
-	                       &file->error))
-		return true;
-	bool enough_memory = true;
-	uint64_t base = unit->base_address;
-	for (const Dwarf_Ranges *entry = entries; entry < entries + count; entry++) {
-		if (entry->dwr_type == DW_RANGES_ADDRESS_SELECTION)
-			base = entry->dwr_addr2;
-		else if (entry->dwr_type == DW_RANGES_ENTRY)
-			enough_memory &=
-			    add_range(unit, base + entry->dwr_addr1, base + entry->dwr_addr2, ranges);
-	}
-	dwarf_dealloc_ranges(file->debug, entries, count);
-	return enough_memory;
-}
-
-/* Adds the entry of a DWARF 5 list that has these operands, or changes the base. */
-static bool add_list_entry(const struct unit *unit, unsigned kind, uint64_t a, uint64_t b,
-                           uint64_t *base, range_vec *ranges)
-{
-	if (kind == DW_RLE_base_addressx || kind == DW_RLE_startx_endx || kind == DW_RLE_startx_length)
-		a = indexed_address(unit, a);
-	switch (kind) {
-	case DW_RLE_base_address:
-	case DW_RLE_base_addressx:
-		*base = a;
-		return true;
-	case DW_RLE_offset_pair:
-		return *base + a < a || add_range(unit, *base + a, *base + b, ranges);
-	case DW_RLE_startx_endx:
-		return add_range(unit, a, indexed_address(unit, b), ranges);
-	case DW_RLE_start_end:
-		return add_range(unit, a, b, ranges);
-	case DW_RLE_startx_length:
-	case DW_RLE_start_length:
-		return add_range(unit, a, a + b, ranges);
-	default:
-		return true;
-	}
-}
-
-static bool read_range_list(const struct unit *unit, const struct attribute *attribute,
-                            uint64_t value, range_vec *ranges)
-{
-	Dwarf_Rnglists_Head list;
-	Dwarf_Unsigned count, offset, a, b, cooked_a, cooked_b;
-	if (dwarf_rnglists_get_rle_head(attribute->handle, attribute->form, value, &list, &count,
-	                                &offset, attribute->error))
-		return true;
-	bool enough_memory = true;
-	uint64_t base = unit->base_address;
-	unsigned size, kind;
-	Dwarf_Bool uncooked;
-	for (Dwarf_Unsigned i = 0; i < count; i++)
-		if (!dwarf_get_rnglists_entry_fields_a(list, i, &size, &kind, &a, &b, &uncooked, &cooked_a,
-		                                       &cooked_b, attribute->error))
-			enough_memory &= add_list_entry(unit, kind, a, b, &base, ranges);
-	dwarf_dealloc_rnglists_head(list);
-	return enough_memory;
-}
-
-struct cprof_error *die_ranges(const struct unit *unit, struct die die, range_vec *ret)
-{
-	ret->len = 0;
-	uint64_t low, value;
-	CLEANUP(release_attribute) struct attribute high = find_attribute(die, DW_AT_high_pc);
-	if (read_number(unit, &high, &value) && die_number(unit, die, DW_AT_low_pc, &low)) {
-		TRY_ALLOC(add_range(unit, low, is_address(high.form) ? value : low + value, ret));
-		return NULL;
-	}
-	CLEANUP(release_attribute) struct attribute list = find_attribute(die, DW_AT_ranges);
-	if (!read_number(unit, &list, &value))
-		return NULL;
-	if (unit->version < 5 && die.reader != unit->main)
-		value += unit->split_ranges_offset;
-	TRY_ALLOC(unit->version < 5 ? read_old_ranges(unit, value, ret)
-	                            : read_range_list(unit, &list, value, ret));
-	return NULL;
 }

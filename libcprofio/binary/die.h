@@ -6,8 +6,10 @@
 /* What the attributes of a unit's entries refer to. */
 struct unit {
 	struct debug_reader *main, *supplement;
-	Dwarf_Half version, address_size;
-	uint64_t base_address, addresses_offset, split_ranges_offset;
+	Dwarf_Half version, address_size, offset_size;
+	uint64_t base_address, addresses_offset;
+	/* Where the unit's part of the range lists starts, and its table of offsets in that. */
+	uint64_t lists_start, lists_offset;
 };
 
 struct die {
@@ -32,8 +34,15 @@ bool die_split_id(struct die root, uint64_t *ret);
 /* `root` is in the main file. */
 struct unit unit_of(struct die root, struct debug_reader *supplement);
 
-/* A constant, an address or an offset in a section. *ret is left alone if there is none. */
-bool die_number(const struct unit *unit, struct die die, unsigned attribute, uint64_t *ret);
+struct unit unit_of_split(struct unit skeleton, struct die skeleton_root, struct die root);
+/* An entry of .debug_addr. */
+uint64_t unit_address(const struct unit *unit, uint64_t index);
+
+bool form_is_address(unsigned form);
+
+/* A constant, an address or an offset in a section. Returns its form, or 0 if there is none, and
+ * then leaves *ret alone. */
+unsigned die_number(const struct unit *unit, struct die die, unsigned attribute, uint64_t *ret);
 /* Followed by a NUL; empty if there is none. */
 struct span die_text(const struct unit *unit, struct die die, unsigned attribute);
 
@@ -44,12 +53,3 @@ struct die_place {
 
 bool die_reference(const struct unit *unit, struct die die, unsigned attribute,
                    struct die_place *ret);
-
-struct range {
-	uint64_t start, end;
-};
-
-typedef VEC(struct range) range_vec;
-
-/* Replaces the vector's content with the addresses of the entry's code. */
-MUST_CHECK struct cprof_error *die_ranges(const struct unit *unit, struct die die, range_vec *ret);

@@ -12,11 +12,10 @@
 typedef Dwarf_Obj_Access_Interface_a dwarf_access;
 #else
 typedef Dwarf_Obj_Access_Interface dwarf_access;
-#define dwarf_dealloc_ranges dwarf_ranges_dealloc
 #define dwarf_dealloc_fde_cie_list dwarf_fde_cie_list_dealloc
 #endif
 
-enum { DWARF_MAX_SECTIONS = 12 };
+enum { DWARF_MAX_SECTIONS = 8 };
 
 struct dwarf_section {
 	const char *name;

@@ -100,7 +100,7 @@ static struct cprof_error *add_scope(struct descent *descent, struct die die, ui
 	struct scopes *scopes = descent->scopes;
 	const struct unit *unit = descent->unit;
 	*ret = 0;
-	TRY(die_ranges(unit, die, &scopes->ranges));
+	TRY(ranges_of(unit, die, &scopes->ranges));
 	struct scope scope = {.caller = caller, .outermost = scopes->list.items[caller].outermost};
 	size_t claimed = claim_probes(descent, scope.outermost);
 	if (!claimed)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "binary/die.h"
 #include "binary/line_table.h"
+#include "binary/ranges.h"
 
 /* An address, and what has been found out about it. */
 struct probe {

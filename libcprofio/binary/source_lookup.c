@@ -62,7 +62,8 @@ static struct cprof_error *read_unit(struct source_lookup *lookup, struct lookup
                                      const struct unit_task *task, const struct unit *unit,
                                      struct die root, struct die content)
 {
-	TRY(unit_frames_find(&worker->frames, unit, root, content, lookup->by_unit.items + task->first,
+	struct unit own = content.reader == root.reader ? *unit : unit_of_split(*unit, root, content);
+	TRY(unit_frames_find(&worker->frames, &own, root, content, lookup->by_unit.items + task->first,
 	                     task->count));
 	TRY(dwarf_file_error(&worker->main.file));
 	TRY(dwarf_file_error(&worker->supplement.file));
@@ -148,7 +149,7 @@ static struct cprof_error *list_tasks(struct source_lookup *lookup, struct looku
 	     lookup->by_unit.len < lookup->queries.len && die_next_unit(&worker->main, &next);) {
 		AUTO_DIE struct die root = next;
 		struct unit unit = unit_of(root, &worker->supplement);
-		TRY(die_ranges(&unit, root, &ranges));
+		TRY(ranges_of(&unit, root, &ranges));
 		TRY(add_task(lookup, root, &ranges, taken));
 	}
 	return dwarf_file_error(&worker->main.file);
