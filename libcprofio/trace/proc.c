@@ -25,8 +25,7 @@ static bool take_number(struct span *line, char separator, unsigned base, uint64
 	return span_split(line, separator, &field) && number_parse_u64(field, base, ret);
 }
 
-/* Reads "START-LIMIT PERMISSIONS OFFSET DEVICE INODE PATH". False if it is not executable. */
-static bool parse_range(struct span line, struct code_range *range, struct span *path)
+bool code_range_parse(struct span line, struct code_range *range, struct span *path)
 {
 	struct span permissions, device;
 	if (!take_number(&line, '-', 16, &range->start) ||
@@ -43,7 +42,7 @@ struct cprof_error *tracker_set_maps(struct tracker *tracker, struct thread_id i
 	AUTO_BUFFER struct buffer text = {0};
 	for (struct span line, path; span_split(&maps, '\n', &line);) {
 		struct code_range range = {0};
-		if (!parse_range(line, &range, &path))
+		if (!code_range_parse(line, &range, &path))
 			continue;
 		text.len = 0;
 		buffer_put(&text, path);

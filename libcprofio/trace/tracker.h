@@ -62,6 +62,10 @@ struct code_range {
 	uint64_t inode;       /* may be 0 */
 };
 
+/* Reads a line of a maps file: "START-LIMIT PERMISSIONS OFFSET DEVICE INODE PATH". False if it is
+ * not one, or not executable. */
+bool code_range_parse(struct span line, struct code_range *range, struct span *path);
+
 /* The pid of the kernel's mappings. */
 enum { KERNEL_PID = -1 };
 /* How the path of its image starts. */
