@@ -79,6 +79,9 @@ void name_frame(struct buffer *out, const struct cprof_profile *profile,
 			buffer_printf(out, "%016" PRIx64 " ", address);
 		struct span name =
 		    profile_string(profile, function->name ? function->name : function->system_name);
+		/* perf ends some call chains with an address of all ones, which is also NO_ADDRESS. */
+		if (location->offset == NO_ADDRESS && span_is(module, "[unknown]"))
+			address = NO_ADDRESS;
 		if (name.size)
 			buffer_put(out, name);
 		else
