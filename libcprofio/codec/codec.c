@@ -1,9 +1,15 @@
 #include "codec/codec.h"
 
-/* The loosest probes come last. */
 const struct codec *const codecs[] = {
     &codec_cprof,
     &codec_pprof,
+    &codec_gperftools,
+    &codec_speedscope,
+    &codec_truffle,
+    &codec_cpuprofile,
+    &codec_callgrind,
+    /* The loosest probes come last. */
+    &codec_perf_script,
     &codec_collapsed,
     NULL,
 };
