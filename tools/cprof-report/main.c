@@ -3,6 +3,7 @@
 #include "cprof-report/gates.h"
 #include "io/output.h"
 #include "render/report.h"
+#include "transform/resolve.h"
 
 #define TREE_THRESHOLD (ONE_PERCENT / 2)
 #define FLAMEGRAPH_THRESHOLD (ONE_PERCENT / 100)
@@ -28,6 +29,7 @@ static struct cprof_error *load(const struct arguments *arguments, const struct 
 	options.inputs = files->inputs;
 	TRY(inputs_load(&options, ret));
 	struct cprof_profile *profile = *ret;
+	TRY(resolve_names(profile, &options.read, arguments->demangle));
 	census_warn_of_losses(profile);
 	vec_each (warning, &profile->warnings)
 		console_warn(name, profile_text(profile, *warning));
