@@ -37,18 +37,28 @@ static void writer_deinit(struct writer *writer)
 	buffer_deinit(&writer->fitted);
 }
 
-static size_t indent_of(const struct writer *writer, const struct cell *cell)
-{
-	return cell->depth % writer->indent_levels * INDENT;
-}
-
 static struct span spell(struct writer *writer, const struct cell *cell)
 {
 	writer->whole.len = 0;
-	if (cell->depth >= writer->indent_levels)
-		buffer_printf(&writer->whole, "[%u] ", cell->depth);
 	cell_put_text(&writer->whole, cell);
 	return buffer_span(&writer->whole);
+}
+
+static size_t indent_of(const struct writer *writer, const struct cell *cell)
+{
+	return cell->depth ? cell->depth % writer->indent_levels * INDENT : 0;
+}
+
+/* Starts the fitted text with the depth, where the indentation no longer shows it. */
+static size_t start_fitted(struct writer *writer, const struct cell *cell)
+{
+	writer->fitted.len = 0;
+	if (cell->depth >= writer->indent_levels) {
+		buffer_putc(&writer->fitted, '[');
+		buffer_put_i64(&writer->fitted, cell->depth);
+		buffer_puts(&writer->fitted, "] ");
+	}
+	return writer->fitted.len;
 }
 
 static void measure_row(struct writer *writer, const struct grid_row *row)
@@ -59,7 +69,7 @@ static void measure_row(struct writer *writer, const struct grid_row *row)
 		size_t width = text_width(spell(writer, cell));
 		if (!width)
 			continue;
-		width += indent_of(writer, cell);
+		width += indent_of(writer, cell) + start_fitted(writer, cell);
 		if (!writer->terminal.columns)
 			width = MIN(width, MAX_PADDED_WIDTH);
 		column->width = MAX(column->width, MAX(width, strlen(column->spec->name)));
@@ -85,6 +95,13 @@ static void shrink(struct writer *writer, struct column *column, size_t least)
 		column->width -= MIN((size_t)over, column->width - least);
 }
 
+static void leave_out(struct column *column)
+{
+	column->width = 0;
+	if (column->spec[1].use == COLUMN_ATTACHED)
+		column[1].width = 0;
+}
+
 /* The first column that can shrink is the main name, and gives way last. */
 static void fit(struct writer *writer)
 {
@@ -97,7 +114,7 @@ static void fit(struct writer *writer)
 	shrink(writer, name, MAX(writer->terminal.columns / 3, WANTED_NAME_WIDTH));
 	for (struct column *column = end; column-- > first && excess(writer) > 0;)
 		if (column->spec->use == COLUMN_SPARE)
-			column->width = 0;
+leave_out(column);
 	name->width = wanted;
 	for (struct column *column = name; column < end; column++)
 		shrink(writer, column, MIN_CUT_WIDTH);
@@ -106,14 +123,17 @@ static void fit(struct writer *writer)
 static void put_padded(struct writer *writer, const struct column *column, const struct cell *cell)
 {
 	struct span text = spell(writer, cell);
-	size_t indent = indent_of(writer, cell);
-	if (writer->terminal.columns && column->shrinks) {
+	size_t indent = indent_of(writer, cell), mark = start_fitted(writer, cell);
+	bool fits_terminal = writer->terminal.columns && column->shrinks;
+	if (fits_terminal) {
 		indent = MIN(indent, column->width / 2);
-		writer->fitted.len = 0;
-		text_put_cut(&writer->fitted, text, column->width - indent,
-		             cell->cut == CUT_NEVER ? CUT_END : cell->cut);
-		text = buffer_span(&writer->fitted);
+		size_t room = column->width - MIN(indent + mark, column->width);
+		text_put_cut(&writer->fitted, text, room, cell->cut == CUT_NEVER ? CUT_END : cell->cut);
+	} else if (mark) {
+		buffer_put(&writer->fitted, text);
 	}
+	if (fits_terminal || mark)
+		text = buffer_span(&writer->fitted);
 	size_t padding = column->width - MIN(indent + text_width(text), column->width);
 	writer->owed += indent + (column->left ? 0 : padding);
 	if (text.size) {

@@ -1,5 +1,7 @@
 #include "render/report.h"
 
+#include "base/escape.h"
+
 #include <math.h>
 
 /* The shares of the total from which a number stands out. */
@@ -121,17 +123,32 @@ void report_put_kept(const struct report *report, struct buffer *out)
 	}
 }
 
+void report_put_line(const struct report *report, struct buffer *line)
+{
+	size_t columns = report->options->terminal.columns ?: SIZE_MAX;
+	for (struct span rest = buffer_span(line); rest.size;) {
+		struct span head = text_head(rest, columns);
+		const char *space = head.size < rest.size ? memrchr(rest.data, ' ', head.size + 1) : NULL;
+		if (space || !head.size)
+			head = space ? span_between(rest.data, space) : rest;
+		buffer_put(report->out, head);
+		buffer_putc(report->out, '\n');
+		rest = span_from(rest, head.size + (space != NULL));
+	}
+	report->out->failure = report->out->failure ?: line->failure;
+	line->len = 0;
+}
+
 void report_put_heading(const struct report *report)
 {
-	struct buffer *out = report->out;
-	if (report->options->title)
-		cell_put_between(out, "", cell_word(report->options->title), "\n");
-	report_put_totals(report, out);
-	buffer_putc(out, '\n');
-	if (report->subject->filtered) {
-		report_put_kept(report, out);
-		buffer_putc(out, '\n');
-	}
+	AUTO_BUFFER struct buffer line = {0};
+	escape_put(&line, span_of(report->options->title ?: ""), ESCAPE_TERMINAL);
+	report_put_line(report, &line);
+	report_put_totals(report, &line);
+	report_put_line(report, &line);
+	if (report->subject->filtered)
+		report_put_kept(report, &line);
+	report_put_line(report, &line);
 }
 
 void report_start_document(const struct report *report, const char *view, struct document *document)
@@ -153,14 +170,18 @@ void report_start_document(const struct report *report, const char *view, struct
 static struct cprof_error *put_text_table(const struct report *report, const struct grid *grid,
                                           size_t omitted)
 {
-	struct buffer *out = report->out;
-	report_put_heading(report);
+	AUTO_BUFFER struct buffer line = {0};
+report_put_heading(report);
 	if (subject_knows_noise(report->subject))
-		buffer_puts(out, "~ marks a change that is within sampling noise\n");
-	buffer_puts(out, grid->rows ? "\n" : "\nNo rows.\n");
-	TRY(grid_put_text(grid, report->options->terminal, out));
-	if (omitted)
-		buffer_printf(out, "\n%zu more not shown; --limit 0 shows all\n", omitted);
+		buffer_puts(&line, "~ marks a change that is within sampling noise");
+report_put_line(report, &line);
+buffer_puts(report->out, grid->rows ? "\n" : "\nNo rows.\n");
+	TRY(grid_put_text(grid, report->options->terminal, report->out));
+if (omitted) {
+buffer_putc(report->out, '\n');
+buffer_printf(&line, "%zu more not shown; --limit 0 shows all", omitted);
+report_put_line(report, &line);
+}
 	return NULL;
 }
 

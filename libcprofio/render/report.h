@@ -63,7 +63,7 @@ void report_fill_tally(const struct report *report, struct tally tally,
 /* The columns in which people see that tally compared. */
 #define COMPARED_TEXT(first)                                                               \
 	{"before", (first) + TALLY_BEFORE, COLUMN_SPARE},                                      \
-	    {"after", (first) + TALLY_AFTER, COLUMN_SPARE}, {"change", (first) + TALLY_VALUE}, \
+	    {"after", (first) + TALLY_AFTER, COLUMN_ATTACHED}, {"change", (first) + TALLY_VALUE}, \
 	    {"change%", (first) + TALLY_PERCENT},                                              \
 	{                                                                                      \
 		"", (first) + TALLY_NOISE                                                          \
@@ -87,6 +87,9 @@ MUST_CHECK struct cprof_error *report_put_table(const struct report *report,
 /* One sentence, without a line end, on the subject's totals; and one on what the filters kept. */
 void report_put_totals(const struct report *report, struct buffer *out);
 void report_put_kept(const struct report *report, struct buffer *out);
+
+/* Writes a line for people, if there is one, folded to fit a terminal. Empties the buffer. */
+void report_put_line(const struct report *report, struct buffer *line);
 
 /* Those sentences as lines of the report. */
 void report_put_heading(const struct report *report);

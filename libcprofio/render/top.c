@@ -93,7 +93,7 @@ static const struct grid_column plain_columns[] = {
 static const struct grid_column compared_columns[] = {
     COMPARED_TEXT(SELF),
     {"total change", TOTAL, COLUMN_SPARE},
-    {"", TOTAL + TALLY_NOISE, COLUMN_SPARE},
+    {"", TOTAL + TALLY_NOISE, COLUMN_ATTACHED},
     {"name", NAME},
     {"function", FUNCTION, COLUMN_SPARE},
     {"place", PLACE, COLUMN_SPARE},
