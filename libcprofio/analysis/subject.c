@@ -43,14 +43,21 @@ static struct cprof_error *samples_taken(const struct cprof_profile *profile, si
 	return value_total(profile, count_type, ret);
 }
 
+static struct cprof_error *total_of(const struct cprof_profile *profile, size_t type, int64_t *ret)
+{
+	TRY(value_total(profile, type, ret));
+	*ret = diff_saved_base_total(profile, type) ?: *ret;
+	return NULL;
+}
+
 static struct cprof_error *prepare_side(struct cprof_profile *profile, size_t type,
                                         struct filter *filter, int64_t samples, struct side *ret)
 {
 	TRY(drop_frames_apply(profile));
-	TRY(value_total(profile, type, &ret->whole));
+	TRY(total_of(profile, type, &ret->whole));
 	ret->sample_weight = samples ? (double)ret->whole / (double)samples : 0;
 	TRY(filter_apply(filter, profile));
-	return value_total(profile, type, &ret->kept);
+	return total_of(profile, type, &ret->kept);
 }
 
 static struct cprof_error *prepare_alone(struct subject *subject, struct cprof_profile *profile,
@@ -77,15 +84,14 @@ static struct cprof_error *prepare_compared(struct subject *subject, struct cpro
 	struct side input, base;
 	TRY(prepare_side(profile, diff.type, options->filter, samples, &input));
 	TRY(prepare_side(diff.base, diff.base_type, options->filter, base_samples, &base));
-	int64_t both;
-	if (__builtin_add_overflow(input.whole, base.whole, &both))
-		return value_overflow(profile, diff.type);
 	TRY(subject_init(subject, profile, diff.type));
 	subject->input = input;
 	subject->base = base;
 	subject->compared = true;
 	subject->normalized = options->normalize;
-	return diff_join(&diff);
+	TRY(diff_join(&diff));
+	int64_t both; /* if this fits, so does any tally */
+	return value_total(profile, diff.type, &both);
 }
 
 struct cprof_error *subject_prepare(struct subject *subject, struct cprof_profile *profile,

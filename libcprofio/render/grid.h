@@ -20,7 +20,7 @@ struct grid_column {
 		COLUMN_ALWAYS,
 		COLUMN_COMPARED, /* in data: left out unless there is a base */
 		COLUMN_SPARE,    /* for people: left out where a terminal is too narrow */
-COLUMN_ATTACHED, /* for people: left out together with the one before */
+		COLUMN_ATTACHED, /* for people: left out together with the one before */
 	} use;
 };
 

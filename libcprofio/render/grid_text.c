@@ -114,7 +114,7 @@ static void fit(struct writer *writer)
 	shrink(writer, name, MAX(writer->terminal.columns / 3, WANTED_NAME_WIDTH));
 	for (struct column *column = end; column-- > first && excess(writer) > 0;)
 		if (column->spec->use == COLUMN_SPARE)
-leave_out(column);
+			leave_out(column);
 	name->width = wanted;
 	for (struct column *column = name; column < end; column++)
 		shrink(writer, column, MIN_CUT_WIDTH);

@@ -171,17 +171,17 @@ static struct cprof_error *put_text_table(const struct report *report, const str
                                           size_t omitted)
 {
 	AUTO_BUFFER struct buffer line = {0};
-report_put_heading(report);
+	report_put_heading(report);
 	if (subject_knows_noise(report->subject))
 		buffer_puts(&line, "~ marks a change that is within sampling noise");
-report_put_line(report, &line);
-buffer_puts(report->out, grid->rows ? "\n" : "\nNo rows.\n");
+	report_put_line(report, &line);
+	buffer_puts(report->out, grid->rows ? "\n" : "\nNo rows.\n");
 	TRY(grid_put_text(grid, report->options->terminal, report->out));
-if (omitted) {
-buffer_putc(report->out, '\n');
-buffer_printf(&line, "%zu more not shown; --limit 0 shows all", omitted);
-report_put_line(report, &line);
-}
+	if (omitted) {
+		buffer_putc(report->out, '\n');
+		buffer_printf(&line, "%zu more not shown; --limit 0 shows all", omitted);
+		report_put_line(report, &line);
+	}
 	return NULL;
 }
 

@@ -61,12 +61,12 @@ void report_fill_tally(const struct report *report, struct tally tally,
 	}
 
 /* The columns in which people see that tally compared. */
-#define COMPARED_TEXT(first)                                                               \
-	{"before", (first) + TALLY_BEFORE, COLUMN_SPARE},                                      \
+#define COMPARED_TEXT(first)                                                                  \
+	{"before", (first) + TALLY_BEFORE, COLUMN_SPARE},                                         \
 	    {"after", (first) + TALLY_AFTER, COLUMN_ATTACHED}, {"change", (first) + TALLY_VALUE}, \
-	    {"change%", (first) + TALLY_PERCENT},                                              \
-	{                                                                                      \
-		"", (first) + TALLY_NOISE                                                          \
+	    {"change%", (first) + TALLY_PERCENT},                                                 \
+	{                                                                                         \
+		"", (first) + TALLY_NOISE                                                             \
 	}
 
 /* A view's table, with the columns that people see for each kind of subject. */

@@ -58,6 +58,19 @@ struct cprof_error *diff_normalize(const struct diff *diff)
 	return profile_error(profile);
 }
 
+int64_t diff_saved_base_total(const struct cprof_profile *profile, size_t type)
+{
+	uint32_t key = profile_find_text(profile, "pprof::base");
+	int64_t total = 0;
+	for (size_t i = 0; key != TABLE_NONE && i < profile->samples.len; i++) {
+		const struct label *label =
+		    labels_find(profile_labels(profile, profile->samples.items[i].labels), key);
+		if (label && span_is(profile_string(profile, label->text), "true"))
+			total += (int64_t)magnitude(profile_values(profile, i)[type]);
+	}
+	return total;
+}
+
 struct cprof_error *diff_join(const struct diff *diff)
 {
 	struct cprof_profile *profile = diff->profile;

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <spawn.h>
