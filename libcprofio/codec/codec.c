@@ -2,6 +2,7 @@
 
 const struct codec *const codecs[] = {
     &codec_cprof,
+    &codec_perf_data,
     &codec_pprof,
     &codec_gperftools,
     &codec_speedscope,

@@ -63,6 +63,7 @@ extern const struct codec *const codecs[];
 extern const struct codec codec_cprof, codec_pprof, codec_collapsed;
 extern const struct codec codec_perf_script, codec_speedscope, codec_cpuprofile, codec_gperftools,
     codec_truffle, codec_callgrind;
+extern const struct codec codec_perf_data;
 
 /* The error lists the formats that can be written, or read. */
 MUST_CHECK struct cprof_error *codec_by_name(const char *name, bool to_write,
