@@ -66,6 +66,7 @@ struct cprof_error *recording_file_finish(struct recording_file *file, const str
 	/* The samples are safe before the slow part begins. */
 	TRY(recording_file_flush(file, target));
 	TRY(tracker_symbolize(target->tracker, 0, false));
+	tracker_warn_unreadable(target->tracker);
 	TRY(stream_finish(file->stream, true));
 
 	const struct codec *codec = codec_by_extension(options->output);

@@ -103,6 +103,12 @@ bool tracker_is_mapped(const struct tracker *tracker, pid_t pid, uint64_t addres
 	return thread && space_find(&thread->process->space, address);
 }
 
+uint32_t code_pseudo_mapping(struct cprof_profile *profile, const char *name)
+{
+	return profile_add_mapping(profile, (struct mapping){.file = profile_add_text(profile, name),
+	                                                     .flags = MAPPING_HAS_FUNCTIONS});
+}
+
 uint32_t code_named_location(struct cprof_profile *profile, struct location head, struct span name)
 {
 	struct line line = {0};
@@ -125,6 +131,8 @@ uint32_t code_location(struct tracker *tracker, struct process *process, uint64_
 			return jit_location(tracker, process, address);
 		head.offset -= region->mapping.start;
 		head.mapping = mapping_id(tracker, region);
+	} else {
+		head.mapping = code_pseudo_mapping(profile, "[unknown]");
 	}
 
 	/* The profile cannot find a location again once it has been symbolized. */
@@ -136,6 +144,9 @@ uint32_t code_location(struct tracker *tracker, struct process *process, uint64_
 		return 0;
 	if (unlikely(!*known)) {
 		bool in_kernel = region && region->kind == CODE_KERNEL;
+		if (region && region->module && !module_is_readable(region->module) &&
+		    span_starts(profile_string(profile, region->mapping.file), SPAN("/")))
+			profile_check(profile, map_put(&tracker->unreadable, head.mapping));
 		*known = code_named_location(profile, head,
 		                             in_kernel ? kernel_name(tracker, region, address) : SPAN(""));
 	}

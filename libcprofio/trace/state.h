@@ -49,6 +49,7 @@ struct tracker {
 	struct kernel_names kernel_names;
 
 	VEC(struct map) locations; /* for each mapping of the profile, by offset */
+	struct map unreadable;     /* the sampled mappings whose binaries were not to be had */
 	u64_vec addresses;         /* scratch */
 };
 
@@ -72,6 +73,8 @@ static inline struct thread *thread_of(const struct map_entry *entry)
 struct module *code_module(struct tracker *tracker, const struct process *process,
                            struct region *region);
 uint32_t code_location(struct tracker *tracker, struct process *process, uint64_t address);
+/* A mapping that is only a name. */
+uint32_t code_pseudo_mapping(struct cprof_profile *profile, const char *name);
 /* A location whose one frame has this name, which stays as it is written. */
 uint32_t code_named_location(struct cprof_profile *profile, struct location head, struct span name);
 

@@ -25,6 +25,7 @@ void tracker_destroy(struct tracker *tracker)
 	vec_each (locations, &tracker->locations)
 		map_deinit(locations);
 	vec_free(&tracker->locations);
+	map_deinit(&tracker->unreadable);
 	vec_free(&tracker->addresses);
 	struct module_set *modules = tracker->symbolizer.modules;
 	symbolizer_deinit(&tracker->symbolizer);
@@ -64,9 +65,7 @@ static uint32_t named_frame(struct tracker *tracker, const char *name)
 	struct location head = {.offset = NO_ADDRESS};
 	/* A module lets filters and annotations tell it for the kernel's. */
 	if (!strcmp(name, FRAME_KERNEL))
-		head.mapping = profile_add_mapping(
-		    profile, (struct mapping){.file = profile_add_text(profile, KERNEL_IMAGE),
-		                              .flags = MAPPING_HAS_FUNCTIONS});
+		head.mapping = code_pseudo_mapping(profile, KERNEL_IMAGE);
 	return code_named_location(profile, head, span_of(name));
 }
 
@@ -211,4 +210,18 @@ struct cprof_error *tracker_symbolize(struct tracker *tracker, unsigned jobs, bo
 	tracker->symbolizer.end_lines = end_lines;
 	TRY(symbolizer_run(&tracker->symbolizer, tracker->profile));
 	return demangle_profile(tracker->profile, DEMANGLE_DEFAULT);
+}
+
+void tracker_warn_unreadable(struct tracker *tracker)
+{
+	size_t count = tracker->unreadable.entries.len;
+	if (!count)
+		return;
+	struct cprof_profile *profile = tracker->profile;
+	const struct mapping *first = profile_mapping(profile, tracker->unreadable.entries.items->key);
+	profile_warn(profile, "%s: %s", profile_text(profile, first->file),
+	             profile_text(profile, first->note));
+	if (count > 1)
+		profile_warn(profile, "%zu more %s no symbols; `cprof-report --info` says why", count - 1,
+		             count == 2 ? "binary has" : "binaries have");
 }

@@ -141,3 +141,6 @@ struct process_health *tracker_health(struct tracker *tracker, pid_t pid);
 /* Gives demangled names to the locations added since the last call. */
 MUST_CHECK struct cprof_error *tracker_symbolize(struct tracker *tracker, unsigned jobs,
                                                  bool end_lines);
+
+/* Warns of the binaries that were sampled but could not be read. Call it after symbolizing. */
+void tracker_warn_unreadable(struct tracker *tracker);

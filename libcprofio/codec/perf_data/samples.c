@@ -234,8 +234,10 @@ struct cprof_error *perf_samples_finish(struct perf_samples *samples)
 	vec_each (cookie, &samples->last_of_cookie.entries)
 		TRY(add_deferred(samples, &cookie->value, NULL));
 	TRY(add_types(samples));
-	if (samples->feed.tracker && !samples->options->no_symbolize)
+	if (samples->feed.tracker && !samples->options->no_symbolize) {
 		TRY(tracker_symbolize(samples->feed.tracker, samples->options->jobs, false));
+		tracker_warn_unreadable(samples->feed.tracker);
+	}
 	choose_default(samples);
 	time_range_apply(&samples->times, profile);
 	int64_t offset = samples->header->epoch_offset;
