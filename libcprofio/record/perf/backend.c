@@ -103,19 +103,26 @@ static struct cprof_error *miss(struct sampler *sampler, pid_t pid, int64_t coun
 	return NULL;
 }
 
+/* At most `count` samples were missed just before this record. */
+static struct cprof_error *miss_before(struct sampler *sampler, const struct perf_record *record,
+                                       int64_t time, int64_t count)
+{
+	if (sampler->keeps_ledger)
+		TRY(ledger_lose(&sampler->ledger, record, time, &count));
+	return miss(sampler, record->id.pid, count);
+}
+
 static struct cprof_error *follow_loss(struct sampler *sampler, const struct perf_record *record,
                                        const char *bytes, int64_t time)
 {
 	int64_t count = (int64_t)perf_lost_count(perf_body(&sampler->events.layout, record, bytes));
 	sampler->lost += count;
 	sampler->may_reload = true;
-	if (sampler->keeps_ledger)
-		TRY(ledger_lose(&sampler->ledger, record, time, &count));
-	return miss(sampler, record->id.pid, count);
+	return miss_before(sampler, record, time, count);
 }
 
 static struct cprof_error *follow_throttle(struct sampler *sampler,
-                                           const struct perf_record *record)
+                                           const struct perf_record *record, int64_t time)
 {
 	uint64_t *since = map_put(&sampler->throttled_at, record->source);
 	TRY_ALLOC(since);
@@ -124,9 +131,8 @@ static struct cprof_error *follow_throttle(struct sampler *sampler,
 	/* Throttling lasts until the next scheduler tick. Any longer, and the thread was not running.
 	 */
 	length = MIN(length, NS_PER_SECOND / 100);
-	return *since ? NULL
-	              : miss(sampler, record->id.pid,
-	                     length * (int64_t)sampler->target->options->frequency / NS_PER_SECOND);
+	int64_t count = length * (int64_t)sampler->target->options->frequency / NS_PER_SECOND;
+	return *since ? NULL : miss_before(sampler, record, time, count);
 }
 
 static struct cprof_error *follow_sample(struct sampler *sampler, const struct perf_record *record,
@@ -172,17 +178,13 @@ static struct cprof_error *follow(struct sampler *sampler, const struct perf_rec
 		TRY(check_repeat(sampler, record, &repeated));
 	if (repeated)
 		return NULL;
+	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		TRY(follow_throttle(sampler, record, time));
 	if (sampler->keeps_ledger)
 		TRY(ledger_follow(&sampler->ledger, record, time));
-	switch (record->type) {
-	case PERF_RECORD_SAMPLE:
-		return follow_sample(sampler, record, bytes, time);
-	case PERF_RECORD_THROTTLE:
-	case PERF_RECORD_UNTHROTTLE:
-		return follow_throttle(sampler, record);
-	default:
-		return perf_feed_task(&sampler->feed, &sampler->events.layout, record, bytes);
-	}
+	return record->type == PERF_RECORD_SAMPLE
+	           ? follow_sample(sampler, record, bytes, time)
+	           : perf_feed_task(&sampler->feed, &sampler->events.layout, record, bytes);
 }
 
 /* Whatever led to a record from before `until` was written before then too, so it is among them. */

@@ -21,6 +21,14 @@ int perf_open(struct perf_event_attr attr, pid_t tid, int cpu)
 	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+/* The kernel writes a loss together with the record that follows it, but may date it later. */
+static void keep_loss_first(struct perf_queue *queue, const struct perf_record *next)
+{
+	struct perf_record *last = queue->records.len ? &vec_last(&queue->records).record : NULL;
+	if (last && last->type == PERF_RECORD_LOST && last->source == next->source)
+		last->time = MIN(last->time, next->time);
+}
+
 static void drain(struct rings *rings, size_t index)
 {
 	struct perf_event_mmap_page *control = rings->rings.items[index].control;
@@ -38,6 +46,7 @@ static void drain(struct rings *rings, size_t index)
 		struct perf_record record;
 		if (perf_record_parse(rings->layout, bytes, &record)) {
 			record.source = index;
+			keep_loss_first(&rings->queue, &record);
 			rings->out_of_memory |= !perf_queue_push(&rings->queue, &record, bytes.data);
 		}
 		tail = bytes.size ? tail + bytes.size : head;

@@ -1,0 +1,119 @@
+/* perf.data as the real perf writes it, against what perf script makes of it. */
+#include "support/recording.h"
+
+#define PERF "perf record -q -N "
+
+static void require_perf(void)
+{
+	if (run(PERF "-o - true >/dev/null").status)
+		cr_skip_test("perf cannot record here");
+}
+
+TestSuite(perf_record, .init = require_perf);
+
+static void expect_totals_of_perf_script(void)
+{
+	run_ok("perf script -G -F event,period | awk '{ sub(/:$/, \"\", $2); sum[$2] += $1 }"
+	       " END { for (event in sum) printf \"%%s %%.0f\\n\", event, sum[event] }' >totals;"
+	       "test -s totals; while read event total; do"
+	       "  cprof-report --collapsed --value $event perf.data |"
+	       "  awk -v total=$total '{ sum += $NF } END { exit sum != total }'; done <totals");
+}
+
+static void expect_whole_stacks(void)
+{
+	expect_totals_of_perf_script();
+	expect_near(share_where("perf.data", "^selftimed;.*worker;part_plain;burn"), 0.4, 0.1);
+	expect_near(share_where("perf.data", "worker;part_callback;.*compare_slowly"), 0.25, 0.1);
+}
+
+Test(perf_record, samples_without_chains)
+{
+	build_program("selftimed", "");
+	run_ok(PERF "-e cpu-clock:u -c 1000000 ./selftimed 0.2");
+	expect_totals_of_perf_script();
+	cr_expect_gt(share_where("perf.data", "^selftimed;burn"), 0.9);
+	cr_expect_eq(run_number("cprof-report --collapsed --value samples perf.data |"
+	                        "awk '{ sum += $NF } END { print sum }'"),
+	             run_number("perf script | wc -l"));
+}
+
+Test(perf_record, frame_pointer_chains)
+{
+	build_program("workloads", "-fno-omit-frame-pointer");
+	run_ok(PERF "-g ./workloads deep 3");
+	expect_totals_of_perf_script();
+	cr_expect_gt(share_where("perf.data", "main;dive;dive;dive;spin"), 0.8);
+}
+
+Test(perf_record, dwarf_stacks_plain_or_wrapped)
+{
+	build_program("selftimed", "");
+	run_ok(PERF "-F 999 --call-graph dwarf ./selftimed 0.3");
+	expect_whole_stacks();
+	run_ok("cprof-report --collapsed perf.data >direct;"
+	       "cprof-report --collapsed - <perf.data | cmp - direct;"
+	       "gzip -1 <perf.data | cprof-report --collapsed - | cmp - direct");
+}
+
+Test(perf_record, compressed_records)
+{
+	build_program("selftimed", "");
+	if (run(PERF "-F 999 -z --call-graph dwarf ./selftimed 0.3").status)
+		cr_skip_test("this perf cannot compress");
+	expect_whole_stacks();
+}
+
+Test(perf_record, pipe_mode)
+{
+	build_program("selftimed", "");
+	run_ok(PERF "-F 999 -o - --call-graph dwarf ./selftimed 0.3 | cat >perf.data");
+	expect_whole_stacks();
+}
+
+Test(perf_record, each_event_is_a_value_and_the_first_is_the_default)
+{
+	build_program("workloads", "");
+	run_ok(PERF "-e page-faults:u,cpu-clock:u -g ./workloads faults 20000");
+	expect_totals_of_perf_script();
+	cr_expect_gt(share_where("perf.data", "touch_pages$"), 0.8);
+	expect_failure("cprof-report --value samples perf.data", 1, "has page-faults:u, cpu-clock:u");
+
+	run_ok(PERF "-e '{cpu-clock:u,page-faults:u}:S' ./workloads faults 20000");
+	expect_totals_of_perf_script();
+}
+
+Test(perf_record, kernel_frames)
+{
+	build_program("workloads", "");
+	run_ok(PERF "--call-graph dwarf -F 999 ./workloads kernel 100");
+	if (run("perf script | grep vfs_read").status)
+		cr_skip_test("this user may not see the kernel");
+	cr_expect_gt(share_where("perf.data", "main;read_zeros;.*vfs_read"), 0.5);
+	expect_contains(run_ok("cprof-report --collapsed --kernel perf.data"), "vfs_read_[k]");
+}
+
+Test(perf_record, perf_maps)
+{
+	build_program("workloads", "");
+	expect_contains(run_ok(PERF
+	                       "-g sh -c 'echo $$ >pid; exec ./workloads jit';"
+	                       "cprof-report --collapsed --jit perf.data; rm /tmp/perf-$(<pid).map"),
+	                "run_jitted;count down_[j]");
+}
+
+Test(perf_record, a_rebuilt_binary_is_not_used)
+{
+	build_program("selftimed", "");
+	run_ok(PERF "-F 999 --call-graph dwarf ./selftimed 0.1; mkdir kept; cp selftimed kept");
+	build_program("selftimed", "-O1");
+	expect_failure("cprof-report perf.data", 0, "selftimed");
+	cr_expect_eq(total_where("perf.data", "burn|part_"), 0);
+	cr_expect_gt(share_where("--debug-dir kept perf.data", "part_plain;burn"), 0.2);
+}
+
+Test(perf_record, a_cut_file_is_refused)
+{
+	run_ok(PERF "true; head -c -100 perf.data >cut.data");
+	expect_failure("cprof-report cut.data", 1, "cut.data: byte ");
+}
