@@ -12,8 +12,8 @@ all: $(BUILD)/lib/libcprofrt.a $(BUILD)/lib/libcprofrt.so
 
 $(RT_OBJECTS): $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	@echo CC $< && $(CC) $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden $(CPPFLAGS) $(RT_CFLAGS) \
-		-MMD -MP -c -o $@ $<
+	@echo CC $< && $(CC) $(PROJECT_CFLAGS) -fPIC -fno-plt -fvisibility=hidden $(CPPFLAGS) \
+		$(RT_CFLAGS) -MMD -MP -c -o $@ $<
 
 # One object, so that a program gets all of the runtime or none, and none of its private names.
 $(BUILD)/obj/cprofrt.o: $(filter-out %/glibc_version.o,$(RT_OBJECTS))
@@ -29,7 +29,7 @@ $(BUILD)/lib/$(RT_SONAME): $(RT_OBJECTS) $(RT_MAP)
 	@mkdir -p $(@D)
 	@echo LD $@ && $(CC) $(RT_CFLAGS) $(filter-out $(RT_UNWANTED),$(LDFLAGS)) -shared \
 		-Wl,-soname,$(RT_SONAME),--version-script,$(RT_MAP),-z,nodelete,-z,now,-z,defs \
-		-o $@ $(RT_OBJECTS)
+		-Wl,-Bsymbolic-functions -o $@ $(RT_OBJECTS)
 
 $(BUILD)/lib/libcprofrt.so: $(BUILD)/lib/$(RT_SONAME)
 	@ln -sf $(RT_SONAME) $@

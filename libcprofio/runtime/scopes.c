@@ -7,9 +7,6 @@
 
 #include <sys/prctl.h>
 
-/* One scope of cprof_scope_begin, in both halves of cprof_thread_.nesting. */
-#define ONE_BEGUN (UINT64_C(1) << 32 | 1)
-
 #define IN_THIS_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 THREAD_LOCAL struct cprof_thread_ cprof_thread_;
@@ -24,7 +21,7 @@ static ALWAYS_INLINE int64_t now(void)
 	return collected_time(LOAD(state.process->process.clock), monotonic_ns);
 }
 
-/* FNV-1a, which is never 0 in practice. */
+/* FNV-1a. */
 static uint64_t hash_name(const char *name)
 {
 	uint64_t hash = 0xcbf29ce484222325;
@@ -33,11 +30,11 @@ static uint64_t hash_name(const char *name)
 	return hash;
 }
 
-static ALWAYS_INLINE struct cell key_for(uint32_t site, uint32_t depth, uint64_t name_hash)
+/* The key of a scope inside the innermost one. */
+static ALWAYS_INLINE union scope_key key_for(uint64_t depth, uint64_t id)
 {
 	const struct cell *parent = cprof_thread_.timed;
-	return (struct cell){
-	    .scope.key = {parent ? cell_number(parent) : root, site, depth, name_hash}};
+	return (union scope_key){{parent ? cell_number(parent) : root, depth, id}};
 }
 
 static bool add_thread(void)
@@ -82,10 +79,11 @@ static bool prepare_thread(void)
 	return index_claim() && (root || add_thread());
 }
 
-static struct cell *add_scope(struct cell key, uint32_t name)
+static struct cell *add_scope(union scope_key key, uint32_t site, uint32_t name)
 {
-	struct cell *cell = index_add(key.key);
+	struct cell *cell = index_add(key.words);
 	if (cell) {
+		cell->scope.site = site;
 		cell->scope.name = name;
 		cell->owner = root;
 		PUBLISH(cell->type, CELL_SCOPE);
@@ -98,12 +96,12 @@ static struct cell *find_or_add_scope(struct cprof_site_ *site, const char *name
 {
 	if (!prepare_thread() || (!site->id && !add_site(site)))
 		return NULL;
-	struct cell key = key_for(site->id, cprof_scope_depth(), hash);
-	struct cell *cell = index_find(key.key, 0, has_tag);
+	union scope_key key = key_for(cprof_scope_depth(), site->id ^ hash);
+	struct cell *cell = index_find(key.words, 0, has_tag);
 	if (cell)
 		return cell;
 	uint32_t copy = name ? state_new_text(name) : 0;
-	return name && !copy ? NULL : add_scope(key, copy);
+	return name && !copy ? NULL : add_scope(key, site->id, copy);
 }
 
 /* The time of a scope that there is no room for stays with the scope around it. */
@@ -132,8 +130,8 @@ static ALWAYS_INLINE void start_timing(struct cell *cell)
 
 static ALWAYS_INLINE void enter(struct cprof_site_ *site, const char *name, uint64_t hash)
 {
-	struct cell key = key_for(LOAD(site->id), (uint32_t)cprof_thread_.nesting, hash);
-	struct cell *cell = index_find(key.key, 0, has_tag);
+	union scope_key key = key_for((uint32_t)cprof_thread_.nesting, LOAD(site->id) ^ hash);
+	struct cell *cell = index_find(key.words, 0, has_tag);
 	if (likely(cell) || (cell = find_slowly(site, name, hash))) {
 		increment(&cell->scope.entries);
 		start_timing(cell);
@@ -161,27 +159,18 @@ void cprof_scope_leave_(uint32_t depth)
 	}
 }
 
-void cprof_scope_begin_(struct cprof_site_ *site, const char *name)
+void cprof_scope_enter_named_(struct cprof_site_ *site, const char *name)
 {
-	cprof_thread_.nesting += ONE_BEGUN;
-	IN_THIS_ORDER();
-	if (LOAD(cprof_timing_)) {
-		name = name ?: "(null)";
-		enter(site, name, hash_name(name));
-	}
+	name = name ?: "(null)";
+	enter(site, name, hash_name(name));
 }
 
-enum cprof_status cprof_scope_end(void)
+enum cprof_status cprof_scope_unmatched_(void)
 {
-	if (unlikely(cprof_thread_.nesting < ONE_BEGUN)) {
-		AUTO_UNLOCK struct lock lock = state_lock();
-		if (state.header)
-			__atomic_fetch_add(&state.header->unmatched_ends, 1, __ATOMIC_RELAXED);
-		return CPROF_UNMATCHED_END;
-	}
-	uint64_t outer = cprof_thread_.nesting - ONE_BEGUN;
-	cprof_block_close_(&outer);
-	return CPROF_OK;
+	AUTO_UNLOCK struct lock lock = state_lock();
+	if (state.header)
+		__atomic_fetch_add(&state.header->unmatched_ends, 1, __ATOMIC_RELAXED);
+	return CPROF_UNMATCHED_END;
 }
 
 unsigned cprof_scope_depth(void)
@@ -212,8 +201,7 @@ void scopes_reopen_in_child(void)
 		path[i] = innermost;
 	for (size_t i = 0; i < count; i++) {
 		const struct scope_cell *old = &path[i]->scope;
-		struct cell *cell =
-		    add_scope(key_for(old->key.site, old->key.depth, old->key.name_hash), old->name);
+		struct cell *cell = add_scope(key_for(old->key.depth, old->key.id), old->site, old->name);
 		if (cell)
 			start_timing(cell);
 	}

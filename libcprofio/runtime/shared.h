@@ -104,18 +104,23 @@ struct site_cell {
 	uint32_t name, file, line;
 };
 
+union scope_key {
+	struct {
+		uint64_t parent; /* a scope, or the thread */
+		uint64_t depth;  /* untimed scopes included */
+		uint64_t id;     /* the site, mixed with a hash of a name made at run time */
+	};
+	uint64_t words[KEY_WORDS];
+};
+
 /* A node of a thread's tree of scopes. Several may have the same path. */
 struct scope_cell {
-	struct {
-		uint32_t parent; /* a scope, or the thread */
-		uint32_t site;
-		uint64_t depth; /* untimed scopes included */
-		uint64_t name_hash;
-	} key;
+	union scope_key key;
 	uint64_t entries;
 	/* Nanoseconds, with those of inner scopes. The time of entry is subtracted and that of leaving
 	 * added, so it is negative just while the scope is open. */
 	int64_t time;
+	uint32_t site;
 	uint32_t name; /* 0 for the site's */
 };
 

@@ -91,7 +91,7 @@ enum cprof_status cprof_counts_clear(void);
 
 /* Ends the innermost scope if cprof_scope_begin opened it. Otherwise nothing changes, the result
  * is CPROF_UNMATCHED_END, and the recorder warns. */
-enum cprof_status cprof_scope_end(void);
+CPROF_INLINE_ enum cprof_status cprof_scope_end(void);
 
 /* The number of scopes open on this thread, whether or not they are being timed. */
 unsigned cprof_scope_depth(void);
@@ -114,8 +114,9 @@ struct cprof_thread_ {
 extern __thread struct cprof_thread_ cprof_thread_ __attribute__((tls_model("initial-exec")));
 extern int cprof_timing_;
 
-void cprof_scope_begin_(struct cprof_site_ *site, const char *name);
 void cprof_scope_enter_(struct cprof_site_ *site);
+void cprof_scope_enter_named_(struct cprof_site_ *site, const char *name);
+enum cprof_status cprof_scope_unmatched_(void);
 void cprof_scope_leave_(uint32_t depth);
 void cprof_count_entry_(void *function, void *call_site, void *hook_site);
 
@@ -136,6 +137,24 @@ CPROF_INLINE_ void cprof_block_close_(const uint64_t *outer)
 	if (__builtin_expect(!!cprof_thread_.timed, 0))
 		cprof_scope_leave_(*outer & 0xffffffffU);
 	cprof_thread_.nesting = *outer;
+}
+
+#define CPROF_ONE_BEGUN_ (UINT64_C(1) << 32 | 1)
+
+CPROF_INLINE_ void cprof_scope_begin_(struct cprof_site_ *site, const char *name)
+{
+	cprof_thread_.nesting += CPROF_ONE_BEGUN_;
+	if (__builtin_expect(__atomic_load_n(&cprof_timing_, __ATOMIC_RELAXED), 0))
+		cprof_scope_enter_named_(site, name);
+}
+
+CPROF_INLINE_ enum cprof_status cprof_scope_end(void)
+{
+	const uint64_t outer = cprof_thread_.nesting - CPROF_ONE_BEGUN_;
+	if (__builtin_expect(cprof_thread_.nesting < CPROF_ONE_BEGUN_, 0))
+		return cprof_scope_unmatched_();
+	cprof_block_close_(&outer);
+	return CPROF_OK;
 }
 
 /* C++ would accept any name as a static's initializer, and keep the first for ever. */
