@@ -105,10 +105,18 @@ static struct cprof_error *read_routines(struct line_counter *counter, struct hi
 
 /* ---- From blocks to lines ---- */
 
-static bool has_same_frames(const struct location *a, const struct location *b)
+/* Code that the compiler gives no place, such as a return that several statements share or the
+ * start of an inlined function, seems to be at the line and column of the code before it. */
+static bool is_at_new_place(const struct location *location, const struct location *previous)
 {
-	return a->line_count == b->line_count &&
-	       !memcmp(a->lines, b->lines, a->line_count * sizeof(struct line));
+	if (!location->line_count || !location->lines[0].line)
+		return false;
+	const struct line *now = location->lines, *before = previous->lines;
+	if (!previous->line_count || now->line != before->line || now->column != before->column)
+		return true;
+	/* One line may be inlined twice in a row. */
+	return now->function == before->function && location->line_count == previous->line_count &&
+	       memcmp(now, before, location->line_count * sizeof(*now));
 }
 
 /* The blocks of a line are parts of one execution, so the line has the greatest of their counts.
@@ -128,8 +136,6 @@ static struct cprof_error *raise_statement(struct line_counter *counter, uint32_
 	return NULL;
 }
 
-/* Code that the compiler gives no place, such as a return that several statements share, seems to
- * be at the place of the code before it. So only an instruction at a new place is evidence. */
 static struct cprof_error *find_statements(struct line_counter *counter, const struct run *run,
                                            const u32_vec *locations)
 {
@@ -140,11 +146,13 @@ static struct cprof_error *find_statements(struct line_counter *counter, const s
 		int64_t count = executions_of(&counter->executions, run, id);
 		for (uint32_t i = block->first; i < block->first + block->count; i++) {
 			const struct location *location = profile_location(profile, locations->items[i]);
-			if (count && location->line_count && location->lines[0].line &&
-			    !has_same_frames(location, previous))
+			if (count && is_at_new_place(location, previous))
 				TRY(raise_statement(counter, locations->items[i], count));
 			previous = location;
 		}
+		/* clang enters a loop by such a jump, which may be at the very place of the loop's test. */
+		if (block->jumps_to_next)
+			previous = profile_location(profile, 0);
 	}
 	return NULL;
 }

@@ -120,6 +120,8 @@ static void extend_block(struct block *block, const struct step *step)
 {
 	block->count++;
 	block->is_padding &= step->instruction.kind == INSTRUCTION_NOP;
+	block->jumps_to_next = step->instruction.kind == INSTRUCTION_JUMP &&
+	                       step->instruction.target == step->instruction.next;
 	if (step->callee == CALLEE_HOOK) {
 		block->hook = step->instruction.next;
 	} else if (step->instruction.kind == INSTRUCTION_CALL) {

@@ -21,6 +21,7 @@ struct block {
 	uint64_t hook;   /* the return address of its call to the hook, or 0 */
 	bool has_way_in; /* some edge leads here */
 	bool is_padding;
+	bool jumps_to_next; /* ends in a jump to the very next instruction */
 };
 
 struct block_edge {

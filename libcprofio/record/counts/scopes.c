@@ -105,7 +105,7 @@ static struct cprof_error *add_scope(struct forest *forest, uint32_t number,
 	struct harvest *harvest = forest->harvest;
 	const uint64_t *parent_id = map_get(&forest->node_ids, scope->key.parent);
 	struct cell site;
-	if (!parent_id || !harvest_cell(harvest, scope->key.site, CELL_SITE, &site) ||
+	if (!parent_id || !harvest_cell(harvest, scope->site, CELL_SITE, &site) ||
 	    scope->entries > INT64_MAX || !is_plausible_time(scope->time)) {
 		harvest->damaged_cells++;
 		return NULL;

@@ -79,6 +79,10 @@ static void loops(int n)
 		steps--;
 		total++;
 	} while (steps > 0);
+	if (n % 2)
+		steps += 2;
+	while (steps)
+		steps += steps < 0 ? 1 : -1;
 again:
 	steps++;
 	if (steps < 3)
