@@ -200,7 +200,7 @@ static struct cprof_error *read_other(struct reader *reader, struct span line)
 		return read_frame(reader, line);
 	if (span_find(line, SPAN("PERF_RECORD_")))
 		return close_sample(reader);
-	if (chain && *line.data == '|')
+	if (line.size > 1 && line.data[0] == '|' && is_digit(line.data[1]))
 		return NULL; /* source text, from `-F +srccode` */
 	bool in_chain = chain && chain->ids.len && !reader->sample.indented && !reader->rest.len;
 	/* Registers, branches and instruction bytes take the place of the blank line. */
@@ -251,7 +251,8 @@ static struct cprof_error *finish(struct reader *reader)
 	if (reader->skipped && !profile->samples.len)
 		return error_at_line(reader->first_skipped, "expected a sample of perf script");
 	if (reader->skipped)
-		profile_warn(profile, "skipped %llu line%s that belong%s to no sample, from line %llu on",
+		profile_warn(profile,
+		             "skipped %llu line%s that belong%s to no sample, the first at line %llu",
 		             (unsigned long long)reader->skipped, reader->skipped == 1 ? "" : "s",
 		             reader->skipped == 1 ? "s" : "", (unsigned long long)reader->first_skipped);
 	time_range_apply(&reader->times, profile);
