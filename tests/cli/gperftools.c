@@ -13,7 +13,7 @@ Test(gperftools, the_trampoline_and_a_repeated_leaf_are_left_out)
 
 Test(gperftools, a_caller_that_every_sample_has_is_kept)
 {
-	expect_output("LC_ALL=C sed s/libc.so/libx.so/" CPU " | " ADDRESSES " - | sed -n 1p",
+	expect_output("LC_ALL=C sed s/libc.so/libx.so/" CPU " | " ADDRESSES " - | sed -n 2p",
 	              "[app <401100>];[libx.so.6 <700f>];[app <401000>] 20000000\n");
 }
 

@@ -85,6 +85,14 @@ Test(perf_script, keeps_sources_modules_threads_and_times)
 	              "app;[unknown <ffffffffffffffff>] 2\n");
 }
 
+Test(perf_script, samples_are_counted_if_there_is_one_event)
+{
+	run_ok("printf 'a 1 5.000000: %%s\\n' '7 e:' '8 e:' >one; echo 'a 1 6.000000: 9 f:' >other");
+	expect_output("cprof-report --collapsed one; cprof-report --collapsed --value samples one",
+	              "a 15\na 2\n");
+	expect_failure("cat one other | cprof-report --value samples -", 1, "the profile has e, f");
+}
+
 Test(perf_script, copied_text_reads_the_same)
 {
 	write_file("in", SPAN("dd 1 e: \n" FRAMES "\ndd 1 e: \n" FRAMES "\ndd 1 e: \n" FRAMES));

@@ -6,7 +6,6 @@
 struct builder {
 	struct graph *graph;
 	u32_vec frame_sites; /* parallel to rows.ids */
-	u32_vec root_sites;  /* by label set; 0 for none */
 	u32_vec path;        /* sites, root first */
 	u32_vec seen_in;     /* by function: the last sample that had it, plus one */
 	u8_vec inherited;    /* by value type: whether callers share it */
@@ -16,7 +15,6 @@ struct builder {
 static void builder_deinit(struct builder *builder)
 {
 	vec_free(&builder->frame_sites);
-	vec_free(&builder->root_sites);
 	vec_free(&builder->path);
 	vec_free(&builder->seen_in);
 	vec_free(&builder->inherited);
@@ -72,14 +70,9 @@ static struct cprof_error *add_sites(struct builder *builder)
 	const struct rows *rows = &graph->rows;
 	uint32_t root;
 	TRY(add_site(graph, (struct graph_function){ADDED_ROOT_ROW}, 0, 0, &root));
-	TRY_ALLOC(vec_resize(&builder->frame_sites, rows->ids.len) &&
-	          vec_resize(&builder->root_sites, rows->roots.len));
+	TRY_ALLOC(vec_resize(&builder->frame_sites, rows->ids.len));
 	for (size_t id = 0; id + 1 < rows->first.len; id++)
 		TRY(add_frame_sites(builder, id));
-	for (size_t id = 0; id < rows->roots.len; id++)
-		if (rows->roots.items[id] != TABLE_NONE)
-			TRY(add_site(graph, (struct graph_function){rows->roots.items[id]}, 0, 0,
-			             &builder->root_sites.items[id]));
 	TRY_ALLOC(vec_resize(&builder->seen_in, table_len(&graph->functions)));
 	return NULL;
 }
@@ -89,9 +82,8 @@ static struct cprof_error *find_path(struct builder *builder, const struct sampl
 {
 	const struct rows *rows = &builder->graph->rows;
 	struct stack stack = profile_stack(rows->profile, sample->stack);
-	uint32_t root = builder->root_sites.items[sample->labels];
 	builder->path.len = 0;
-	TRY_ALLOC(vec_push(&builder->path, 0) && (!root || vec_push(&builder->path, root)));
+	TRY_ALLOC(vec_push(&builder->path, 0));
 	while (stack.depth--) {
 		const uint32_t *first = &rows->first.items[stack.locations[stack.depth]];
 		for (uint32_t frame = first[1]; frame-- > first[0];)
@@ -132,8 +124,7 @@ static struct cprof_error *add_sample(struct builder *builder, uint32_t sample)
 	return add_arc(builder, vec_last(&builder->path), NO_CALLEE, sample);
 }
 
-struct cprof_error *graph_init(struct graph *graph, const struct cprof_profile *profile,
-                               const struct rows_options *options)
+struct cprof_error *graph_init(struct graph *graph, const struct cprof_profile *profile)
 {
 	*graph = (struct graph){.profile = profile};
 	CLEANUP(builder_deinit)
@@ -142,7 +133,7 @@ struct cprof_error *graph_init(struct graph *graph, const struct cprof_profile *
 		builder.samples_type = NO_TYPE;
 	for (size_t type = 0; type < profile->types.len; type++)
 		TRY_ALLOC(vec_push(&builder.inherited, !value_is_execution_count(profile, type)));
-	TRY(rows_init(&graph->rows, profile, options));
+	TRY(rows_init(&graph->rows, profile, &(struct rows_options){.by = ROW_FUNCTION}));
 	TRY(add_sites(&builder));
 	for (size_t sample = 0; sample < profile->samples.len; sample++)
 		TRY(add_sample(&builder, sample));

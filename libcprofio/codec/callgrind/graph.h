@@ -33,8 +33,7 @@ struct graph {
 };
 
 /* Values must not be negative, and their totals must fit. Release `graph` also on failure. */
-MUST_CHECK struct cprof_error *graph_init(struct graph *graph, const struct cprof_profile *profile,
-                                          const struct rows_options *options);
+MUST_CHECK struct cprof_error *graph_init(struct graph *graph, const struct cprof_profile *profile);
 void graph_deinit(struct graph *graph);
 
 static inline const struct graph_function *graph_function(const struct graph *graph, uint32_t id)

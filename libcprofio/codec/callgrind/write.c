@@ -189,7 +189,7 @@ static struct cprof_error *write_callgrind(const struct cprof_profile *profile,
 	CLEANUP(writer_deinit) struct writer writer = {.profile = profile, .out = out};
 	TRY(value_choose(profile, options->value, &writer.first_type));
 	TRY(add_totals(&writer));
-	TRY(graph_init(&writer.graph, profile, &options->rows));
+	TRY(graph_init(&writer.graph, profile));
 	TRY(order_arcs(&writer));
 	TRY_ALLOC(vec_resize(&writer.spelt[OBJECTS], table_len(&profile->strings)) &&
 	          vec_resize(&writer.spelt[FILES], table_len(&profile->strings)) &&

@@ -6,6 +6,8 @@
 #include "codec/time_range.h"
 #include "model/value.h"
 
+enum { SAMPLES_TYPE, FIRST_EVENT_TYPE };
+
 /* What the start of a header stands for. */
 struct known_task {
 	uint32_t labels;
@@ -30,13 +32,13 @@ struct reader {
 	struct table task_texts;
 	VEC(struct known_task) tasks;
 	struct table events; /* by value type */
-	i64_vec values;      /* all 0 between samples */
+	i64_vec values;      /* of the sample being added */
 	struct time_range times;
 
 	struct open_sample sample;
 	struct buffer event, rest; /* of its header */
 
-	bool has_headers;
+	bool has_headers, has_bare_samples;
 	uint64_t last_blank; /* line number */
 	uint64_t skipped, first_skipped;
 };
@@ -59,7 +61,17 @@ static void skip_line(struct reader *reader, uint64_t line)
 		reader->first_skipped = line;
 }
 
-/* The value type of the open sample's event. */
+/* Gives the type of this name, which is added if it is new. */
+static struct cprof_error *add_type(struct reader *reader, struct span name, struct span unit,
+                                    uint32_t *ret)
+{
+	*ret = table_intern(&reader->events, name.data, name.size);
+	TRY_ALLOC(*ret != TABLE_NONE && vec_resize(&reader->values, table_len(&reader->events)));
+	return *ret < reader->profile->types.len ? NULL : profile_add_type(reader->profile, name, unit);
+}
+
+/* The value type of the open sample's event. One with neither a name nor a period is only counted.
+ */
 static struct cprof_error *find_type(struct reader *reader, uint32_t *ret)
 {
 	struct cprof_profile *profile = reader->profile;
@@ -67,18 +79,13 @@ static struct cprof_error *find_type(struct reader *reader, uint32_t *ret)
 	struct span name = reader->event.len ? buffer_span(&reader->event)
 	                   : has_period      ? SPAN("events")
 	                                     : SPAN(VALUE_SAMPLES);
-	*ret = 0;
-	if (likely(profile->types.len && span_equal(name, table_get(&reader->events, 0))))
+	*ret = FIRST_EVENT_TYPE;
+	if (likely(*ret < profile->types.len && span_equal(name, table_get(&reader->events, *ret))))
 		return NULL;
-	*ret = table_intern(&reader->events, name.data, name.size);
-	TRY_ALLOC(*ret != TABLE_NONE && vec_resize(&reader->values, table_len(&reader->events)));
-	if (*ret < profile->types.len)
-		return NULL;
-	if (reader->event.len && !profile->default_type)
-		profile->default_type = profile_add_string(profile, name);
 	bool is_clock = span_starts(name, SPAN("cpu-clock")) || span_starts(name, SPAN("task-clock"));
-	return profile_add_type(profile, name,
-	                        is_clock && has_period ? SPAN("nanoseconds") : SPAN("count"));
+	TRY(add_type(reader, name, is_clock && has_period ? SPAN("nanoseconds") : SPAN("count"), ret));
+	reader->has_bare_samples |= *ret == SAMPLES_TYPE;
+	return NULL;
 }
 
 /* Gives a sample that has no call chain the frame in its header, if there is one. */
@@ -102,6 +109,7 @@ static struct cprof_error *add_sample(struct reader *reader)
 	uint32_t type;
 	TRY(chain_finish(open->chain, &sample.stack));
 	TRY(find_type(reader, &type));
+	reader->values.items[SAMPLES_TYPE] = 1;
 	reader->values.items[type] = open->weight;
 	TRY(profile_add_sample(reader->profile, sample, reader->values.items));
 	reader->values.items[type] = 0;
@@ -244,6 +252,21 @@ static struct cprof_error *read_line(struct reader *reader, struct span line)
 	return NULL;
 }
 
+/* The first event is the default. A count of samples means something only for a single event. */
+static struct cprof_error *settle_types(struct reader *reader)
+{
+	struct cprof_profile *profile = reader->profile;
+	size_t events = profile->types.len - FIRST_EVENT_TYPE;
+	if (events)
+		profile->default_type = profile->types.items[FIRST_EVENT_TYPE].name;
+	if (events <= 1 || reader->has_bare_samples)
+		return NULL;
+	AUTO_VEC VEC(size_t) kept = {0};
+	for (size_t type = FIRST_EVENT_TYPE; type < profile->types.len; type++)
+		TRY_ALLOC(vec_push(&kept, type));
+	return profile_keep_types(profile, kept.items, kept.len);
+}
+
 static struct cprof_error *finish(struct reader *reader)
 {
 	struct cprof_profile *profile = reader->profile;
@@ -256,8 +279,7 @@ static struct cprof_error *finish(struct reader *reader)
 		             (unsigned long long)reader->skipped, reader->skipped == 1 ? "" : "s",
 		             reader->skipped == 1 ? "s" : "", (unsigned long long)reader->first_skipped);
 	time_range_apply(&reader->times, profile);
-	return profile->types.len ? profile_error(profile)
-	                          : profile_add_type(profile, SPAN(VALUE_SAMPLES), SPAN("count"));
+	return settle_types(reader);
 }
 
 static struct cprof_error *read_perf_script(struct input *in,
@@ -268,6 +290,8 @@ static struct cprof_error *read_perf_script(struct input *in,
 	struct reader reader = {.profile = profile,
 	                        .lines.in = in,
 	                        .chains = {{.profile = profile}, {.profile = profile, .java = true}}};
+	uint32_t type;
+	TRY(add_type(&reader, SPAN(VALUE_SAMPLES), SPAN("count"), &type));
 	for (struct span line = {0}; lines_next(&reader.lines, &line);) {
 		struct cprof_error *err = read_line(&reader, line);
 		if (unlikely(err))

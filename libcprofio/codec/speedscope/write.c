@@ -132,7 +132,7 @@ struct cprof_error *speedscope_write(const struct cprof_profile *profile,
 	bool has_unit = unit.family == UNIT_TIME || unit.family == UNIT_BYTES;
 	writer.unit = has_unit ? unit_finest(unit.family) : "none";
 	writer.factor = has_unit ? unit.size : 1;
-	TRY(rows_init(&writer.frames, profile, &options->rows));
+	TRY(rows_init(&writer.frames, profile, &(struct rows_options){.by = ROW_FUNCTION}));
 	TRY(rows_init(&writer.threads, profile, &(struct rows_options){.by = ROW_THREAD}));
 	TRY(order_samples(&writer));
 
