@@ -14,7 +14,7 @@ $(BUILD)/tests: $(TEST_OBJECTS) $(INTERNAL_LIBS)
 	@echo LD $@ && $(LINK) -o $@ $^ $(DEP_LIBS) -lcriterion $(LDLIBS)
 
 check: all $(BUILD)/tests
-	CPROF_SOURCE=$(CURDIR) CPROF_BUILD=$(abspath $(BUILD)) \
+	CPROF_SOURCE=$(CURDIR) CPROF_BUILD=$(abspath $(BUILD)) CPROF_INSTRUMENTED=$(if $(SANITIZE),yes) \
 		$(BUILD)/tests --timeout 300 $(if $(ONLY),--filter '$(ONLY)')
 
 check-sanitized:
