@@ -64,8 +64,7 @@ static uint32_t add_frame(struct cprof_profile *profile, const struct cprof_fram
 	struct line line = {.line = frame->line};
 	if (function.name || function.file)
 		line.function = profile_add_function(profile, function);
-	/* With nothing known, address 0 keeps the frame apart from the model's "no location". */
-	struct location head = {.offset = line.function ? NO_ADDRESS : 0,
+	struct location head = {.offset = NO_ADDRESS,
 	                        .line_count = line.function != 0};
 	if (frame->address) {
 		head.mapping = module_at(profile, frame->address);

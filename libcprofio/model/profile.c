@@ -9,8 +9,11 @@ enum { PAGE = 4096, USUAL_INLINES = 16 };
 static void seed(struct cprof_profile *profile)
 {
 	profile_add_string(profile, SPAN(""));
-	profile_add_function(profile, (struct function){0});
-	profile_add_location(profile, (struct location){.offset = NO_ADDRESS}, NULL);
+	/* A spare byte keeps these two apart from a real entry about which nothing is known. */
+	const struct function no_function[2] = {0};
+	const uint64_t no_location[3] = {NO_ADDRESS};
+	profile_id(profile, table_intern(&profile->functions, no_function, sizeof(struct function) + 1));
+	profile_id(profile, table_intern(&profile->locations, no_location, sizeof(struct location) + 1));
 	profile_add_stack(profile, NULL, 0);
 	profile_add_labels(profile, NULL, 0);
 	profile_check(profile, vec_push(&profile->mappings, (struct mapping){0}));

@@ -52,7 +52,7 @@ Test(filter, system_frames)
 {
 	sketch_save("in.cprof", sketch(
 		"samples/count\n"
-		"_start;__libc_start_main@csu/libc-start.c:1;main@a.cc:1;std::sort@/usr/include/c++/12/algo.h:2+less@a.cc:9;[kernel] 1\n"
+		"_start;__libc_start_main@csu/libc-start.c:1;main@a.cc:1;std::sort@/usr/include/algo.h:2+less@a.cc:9;[kernel] 1\n"
 		"runtime.main@/go/src/runtime/proc.go:1;main.run@/app/run.go:2;sort.Ints@/go/src/sort/sort.go:3 2\n"
 		"runtime.gc@/go/src/runtime/mgc.go:1 4\n"));
 	expect_stacks("--hide-system", "main.run 2\nmain;less 1\n");

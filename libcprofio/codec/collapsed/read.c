@@ -82,10 +82,8 @@ static struct cprof_error *add_frame(struct reader *reader, struct span name, si
 	if (id >= reader->location_of.len)
 		TRY_ALLOC(vec_resize(&reader->location_of, id + 1));
 	uint32_t *location = &reader->location_of.items[id];
-	/* An empty function would be the model's "none", so an empty frame is a nameless address. */
 	if (!*location)
-		*location = id ? profile_add_frame(reader->profile, (struct function){.name = id}, 0)
-		               : profile_add_location(reader->profile, (struct location){0}, NULL);
+		*location = profile_add_frame(reader->profile, (struct function){.name = id}, 0);
 	TRY_ALLOC(vec_push(&reader->path, *location) && vec_push(&reader->ends, end));
 	return reader->path.len > LIMIT_STACK_DEPTH ? profile_too_deep() : NULL;
 }
