@@ -53,11 +53,17 @@ static const struct grid_column plain_columns[] = {
 static const struct grid_column compared_columns[] = {
     COMPARED_TEXT(VALUE), {"callee", CALLEE}, {"caller", CALLER}, {"place", PLACE}, {0}};
 
+static const struct grid_column counted_columns[] = {
+    {"count", VALUE},   {"count%", VALUE + TALLY_PERCENT, COLUMN_SPARE},
+    {"callee", CALLEE}, {"caller", CALLER},
+    {"place", PLACE},   {0},
+};
+
 struct cprof_error *view_call_sites(const struct subject *subject,
                                     const struct view_options *options, struct buffer *out)
 {
-	static const struct report_table table = {"call-sites", data_columns, plain_columns,
-	                                          compared_columns, .fill = fill};
+	static const struct report_table table = {"call-sites",     data_columns,    plain_columns,
+	                                          compared_columns, counted_columns, fill};
 	CLEANUP(call_sites_deinit) struct call_sites view = {report_start(subject, options, out)};
 	TRY(sites_init(&view.sites, subject->profile, options->rows));
 	TRY(calls_by_site(&view.calls, subject, &view.sites));

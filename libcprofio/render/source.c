@@ -133,7 +133,9 @@ static void fill(const void *context, size_t index, struct grid_row *row)
 		    cell_if(item->text.data, (struct cell){CELL_CODE, .text = item->text, .cut = CUT_END});
 		break;
 	case SHOWS_NAME:
-		fill_values(&source->report, routine->self, routine->total, cells);
+		/* The sum of the counts of its lines would read as the function's own count. */
+		if (!source->report.subject->value_stays)
+			fill_values(&source->report, routine->self, routine->total, cells);
 		cells[TEXT] = cell_toned(cells[FUNCTION], TONE_STRONG);
 		row->starts_group = true;
 		break;

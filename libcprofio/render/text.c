@@ -115,7 +115,8 @@ void text_put_quantity(struct buffer *out, int64_t number, const struct measure 
 	}
 	double finest = (double)number * (double)measure->unit.size;
 	const struct step *step = family == UNIT_TIME ? times : sizes;
-	while (step[1].suffix && fabs(finest) >= step[1].size)
+	/* What would round up to the next unit is given in that. */
+	while (step[1].suffix && fabs(finest) + step->size / 200 >= step[1].size)
 		step++;
 	if (step->size == 1)
 		buffer_put_i64(out, (int64_t)finest);

@@ -100,11 +100,21 @@ static const struct grid_column compared_columns[] = {
     {0},
 };
 
+static const struct grid_column counted_columns[] = {
+    {"count", SELF},
+    {"count%", SELF + TALLY_PERCENT},
+    {"sum%", RUNNING, COLUMN_SPARE},
+    {"name", NAME},
+    {"function", FUNCTION, COLUMN_SPARE},
+    {"place", PLACE, COLUMN_SPARE},
+    {0},
+};
+
 struct cprof_error *view_top(const struct subject *subject, const struct view_options *options,
                              struct buffer *out)
 {
-	static const struct report_table table = {"top", data_columns, plain_columns, compared_columns,
-	                                          .fill = fill};
+	static const struct report_table table = {
+	    "top", data_columns, plain_columns, compared_columns, counted_columns, fill};
 	CLEANUP(top_deinit) struct top top = {report_start(subject, options, out)};
 	TRY(rows_init(&top.rows, subject->profile, &options->rows));
 	TRY(flat_build(&top.table, subject, &top.rows, options->limit));

@@ -83,7 +83,7 @@ Test(report_top, execution_counts_stay_with_their_frame)
 	sketch_save("in.cprof", sketch("entries/count\nmain;fib 1\nfib;fib 176\nstart;main 1\n"));
 	expect_output("cprof-report --format tsv in.cprof | cut -f1-3",
 	              "self\ttotal\tname\n177\t177\tfib\n1\t1\tmain\n");
-	expect_output("cprof-report in.cprof | sed -n 3p | xargs", "self self% sum% name\n");
+	expect_output("cprof-report in.cprof | sed -n 3p | xargs", "count count% sum% name\n");
 }
 
 Test(report_top, histogram_has_its_layout)
