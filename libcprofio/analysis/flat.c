@@ -23,8 +23,10 @@ void flat_add(flat_table *table, const struct subject *subject, size_t sample, s
 	tally = tally_for_callers(subject, tally);
 	for (size_t i = 1; i < path.len; i++) {
 		struct flat_row *caller = &table->items[path.rows[i]];
-		if (caller->seen != stamp)
-			tally_add(&caller->total, tally);
+		/* A mask, because recursion makes a branch here unpredictable. */
+		int64_t first = -(int64_t)(caller->seen != stamp);
+		tally_add(&caller->total,
+		          (struct tally){tally.after & first, tally.before & first, tally.count & first});
 		caller->seen = stamp;
 	}
 }

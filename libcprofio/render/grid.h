@@ -26,11 +26,11 @@ struct grid_column {
 
 struct grid {
 	const struct grid_column *data, *text;
-	bool compared;
-	size_t rows;
 	/* The row starts empty. This may be called more than once for an index. */
 	void (*fill)(const void *context, size_t index, struct grid_row *row);
 	const void *context;
+	size_t rows;
+	bool compared;
 };
 
 struct terminal {

@@ -166,9 +166,6 @@ struct cprof_error *view_info(const struct subject *subject, const struct view_o
 	TRY(gather(&info));
 	struct info_table tables[INFO_TABLES];
 	info_list_tables(&info, tables);
-	for (struct info_table *table = tables; table < tables + INFO_TABLES; table++)
-		if (!table->whole)
-			table->grid.rows = report_limit(&info.report, table->grid.rows);
 
 	const struct cprof_profile *profile = subject->profile;
 	struct cpu_use utilisation;

@@ -18,10 +18,9 @@ struct info {
 };
 
 struct info_table {
-	const char *key;
+	const char *key; /* NULL for a table that only people see */
 	const char *title;
 	struct grid grid;
-	bool whole; /* the user's limit does not apply */
 };
 
 enum { INFO_TABLES = 5 };

@@ -157,24 +157,17 @@ static bool has_timings(const struct cprof_profile *profile)
 void info_list_tables(const struct info *info, struct info_table ret[INFO_TABLES])
 {
 	const struct cprof_profile *profile = profile_of(info);
-	size_t processes = profile->processes.len ?: info->processes.len;
+	const struct report *report = &info->report;
+	size_t processes = report_limit(report, profile->processes.len ?: info->processes.len);
+	size_t threads = report_limit(report, info->threads.len);
+	size_t modules = report_limit(report, info->modules.len);
+	size_t timings = has_timings(profile) ? processes : 0;
 	const struct info_table tables[INFO_TABLES] = {
-	    {"values",
-	     "Values",
-	     {value_data, value_text, false, profile->types.len, fill_value, info},
-	     true},
-	    {"processes",
-	     "Processes",
-	     {process_data, process_text, false, processes, fill_process, info}},
-	    {NULL,
-	     "Sampler timing (least / mean / most)",
-	     {NULL, timing_text, false, has_timings(profile) ? processes : 0, fill_process, info}},
-	    {"threads",
-	     "Threads",
-	     {thread_data, thread_text, false, info->threads.len, fill_thread, info}},
-	    {"modules",
-	     "Modules",
-	     {module_data, module_text, false, info->modules.len, fill_module, info}},
+	    {"values", "Values", {value_data, value_text, fill_value, info, info->values.len}},
+	    {"processes", "Processes", {process_data, process_text, fill_process, info, processes}},
+	    {NULL, "Sampler (min / mean / max)", {NULL, timing_text, fill_process, info, timings}},
+	    {"threads", "Threads", {thread_data, thread_text, fill_thread, info, threads}},
+	    {"modules", "Modules", {module_data, module_text, fill_module, info, modules}},
 	};
 	memcpy(ret, tables, sizeof(tables));
 }

@@ -189,7 +189,7 @@ struct cprof_error *report_put_table(const struct report *report, const struct r
                                      const void *context, size_t rows, size_t omitted)
 {
 	const struct subject *subject = report->subject;
-	struct grid grid = {table->data, table->plain, subject->compared, rows, table->fill, context};
+	struct grid grid = {table->data, table->plain, table->fill, context, rows, subject->compared};
 	if (subject->compared)
 		grid.text = table->compared;
 	else if (subject->value_stays && table->counted)

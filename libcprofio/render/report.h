@@ -52,22 +52,21 @@ enum {
 void report_fill_tally(const struct report *report, struct tally tally,
                        struct cell cells[TALLY_CELLS]);
 
+// clang-format off
 /* The columns that a comparison adds to data, for the tally whose cells start at `first`. */
-#define COMPARED_DATA(key, first)                               \
-	{key "_before", (first) + TALLY_BEFORE, COLUMN_COMPARED},   \
-	    {key "_after", (first) + TALLY_AFTER, COLUMN_COMPARED}, \
-	{                                                           \
-		key "_noise", (first) + TALLY_NOISE, COLUMN_COMPARED    \
-	}
+#define COMPARED_DATA(key, first)                             \
+	{key "_before", (first) + TALLY_BEFORE, COLUMN_COMPARED}, \
+	{key "_after", (first) + TALLY_AFTER, COLUMN_COMPARED},   \
+	{key "_noise", (first) + TALLY_NOISE, COLUMN_COMPARED}
 
 /* The columns in which people see that tally compared. */
-#define COMPARED_TEXT(first)                                                                  \
-	{"before", (first) + TALLY_BEFORE, COLUMN_SPARE},                                         \
-	    {"after", (first) + TALLY_AFTER, COLUMN_ATTACHED}, {"change", (first) + TALLY_VALUE}, \
-	    {"change%", (first) + TALLY_PERCENT},                                                 \
-	{                                                                                         \
-		"", (first) + TALLY_NOISE                                                             \
-	}
+#define COMPARED_TEXT(first)                           \
+	{"before", (first) + TALLY_BEFORE, COLUMN_SPARE},  \
+	{"after", (first) + TALLY_AFTER, COLUMN_ATTACHED}, \
+	{"change", (first) + TALLY_VALUE},                 \
+	{"change%", (first) + TALLY_PERCENT},              \
+	{"", (first) + TALLY_NOISE}
+// clang-format on
 
 /* A view's table, with the columns that people see for each kind of subject. */
 struct report_table {

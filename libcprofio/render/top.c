@@ -13,37 +13,64 @@ enum {
 	MODULE,
 };
 
+/* What is shown beside a row's values. */
+struct details {
+	int64_t running; /* the sum of self down to this row */
+	struct span name;
+	uint32_t function_name, file, module;
+	int64_t line;
+};
+
 struct top {
 	struct report report;
 	struct rows rows;
 	flat_table table;
-	i64_vec running; /* for each row, the sum of self down to it */
+	VEC(struct details) shown;
 };
 
 static void top_deinit(struct top *top)
 {
 	rows_deinit(&top->rows);
 	vec_free(&top->table);
-	vec_free(&top->running);
+	vec_free(&top->shown);
 }
 
-/* Says where a row is, as far as its kind settles that and its name does not say it. */
-static void fill_origin(const struct top *top, const struct row *row, struct cell *cells)
+/* The lookups miss the cache, and in a loop of their own they overlap. */
+static struct cprof_error *list_details(struct top *top)
 {
 	const struct cprof_profile *profile = top->report.subject->profile;
 	enum row_kind by = top->rows.options.by;
-	if (by != ROW_FUNCTION && by != ROW_LINE && by != ROW_ADDRESS)
-		return;
-	const struct function *function = profile_function(profile, row->function);
-	uint32_t mapping = profile_location(profile, row->location)->mapping;
-	int64_t line = by == ROW_FUNCTION ? function->start_line : row->line;
-	cells[FILE_NAME] = report_string(&top->report, function->file);
-	cells[LINE] = cell_if(line, cell_integer(line));
-	cells[MODULE] = report_string(&top->report, profile_mapping(profile, mapping)->file);
-	if (by == ROW_LINE)
-		cells[FUNCTION] = cell_toned(report_string(&top->report, function->name), TONE_FAINT);
-	else if (function->file)
-		cells[PLACE] = cell_place(cells[FILE_NAME].text, line);
+	bool has_place = by == ROW_FUNCTION || by == ROW_LINE || by == ROW_ADDRESS;
+	int64_t running = 0;
+	for (size_t i = 0; i < report_limit(&top->report, top->table.len); i++) {
+		const struct flat_row *entry = &top->table.items[i];
+		struct row row = has_place ? top->rows.rows.items[entry->row] : (struct row){0};
+		const struct function *function = profile_function(profile, row.function);
+		struct details details = {
+		    .running = running += tally_change(entry->self),
+		    .name = rows_name(&top->rows, entry->row),
+		    .function_name = function->name,
+		    .file = function->file,
+		    .module =
+		        profile_mapping(profile, profile_location(profile, row.location)->mapping)->file,
+		    .line = by == ROW_FUNCTION || (!row.line && function->end_line) ? function->start_line
+		                                                                    : row.line,
+		};
+		TRY_ALLOC(vec_push(&top->shown, details));
+	}
+	return NULL;
+}
+
+static void fill_place(const struct top *top, const struct details *details, struct cell *cells)
+{
+	cells[FILE_NAME] = report_string(&top->report, details->file);
+	cells[LINE] = cell_if(details->line, cell_integer(details->line));
+	cells[MODULE] = report_string(&top->report, details->module);
+	if (top->rows.options.by == ROW_LINE)
+		cells[FUNCTION] =
+		    cell_toned(report_string(&top->report, details->function_name), TONE_FAINT);
+	else if (details->file)
+		cells[PLACE] = cell_place(cells[FILE_NAME].text, details->line);
 	else
 		cells[PLACE] = cell_place(span_basename(cells[MODULE].text), 0);
 }
@@ -53,13 +80,14 @@ static void fill(const void *context, size_t index, struct grid_row *row)
 	const struct top *top = context;
 	const struct subject *subject = top->report.subject;
 	const struct flat_row *entry = &top->table.items[index];
+	const struct details *details = &top->shown.items[index];
 	report_fill_tally(&top->report, entry->self, &row->cells[SELF]);
 	if (!subject->value_stays || top->report.options->format != FORMAT_TEXT)
 		report_fill_tally(&top->report, entry->total, &row->cells[TOTAL]);
 	row->cells[RUNNING] =
-	    cell_toned(cell_percent(top->running.items[index], subject_total(subject)), TONE_FAINT);
-	row->cells[NAME] = cell_name(rows_name(&top->rows, entry->row));
-	fill_origin(top, &top->rows.rows.items[entry->row], row->cells);
+	    cell_toned(cell_percent(details->running, subject_total(subject)), TONE_FAINT);
+	row->cells[NAME] = cell_name(details->name);
+	fill_place(top, details, row->cells);
 }
 
 static const struct grid_column data_columns[] = {
@@ -118,9 +146,7 @@ struct cprof_error *view_top(const struct subject *subject, const struct view_op
 	CLEANUP(top_deinit) struct top top = {report_start(subject, options, out)};
 	TRY(rows_init(&top.rows, subject->profile, &options->rows));
 	TRY(flat_build(&top.table, subject, &top.rows, options->limit));
-	size_t shown = report_limit(&top.report, top.table.len);
-	int64_t sum = 0;
-	for (size_t i = 0; i < shown; i++)
-		TRY_ALLOC(vec_push(&top.running, sum += tally_change(top.table.items[i].self)));
-	return report_put_table(&top.report, &table, &top, shown, top.table.len - shown);
+	TRY(list_details(&top));
+	return report_put_table(&top.report, &table, &top, top.shown.len,
+	                        top.table.len - top.shown.len);
 }
