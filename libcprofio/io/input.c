@@ -212,6 +212,8 @@ struct cprof_error *input_lines(struct input *in, uint64_t line, struct span *re
 		const char *newline = memrchr(ret->data + searched, '\n', ret->size - searched);
 		if (newline)
 			ret->size = newline + 1 - ret->data;
+		if (line == 1 && ret->size == searched && span_find(span_trim_end(*ret), SPAN("\r")))
+			return error_at_line(1, "lines end in CR alone; convert them with tr '\\r' '\\n'");
 		if (newline || ret->size == searched) {
 			input_skip(in, ret->size);
 			return NULL;
