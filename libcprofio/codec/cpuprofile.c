@@ -288,6 +288,22 @@ static int compare_times(const void *first, const void *second)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->index, b->index);
 }
 
+/* Few samples are out of order, and not by far, which suits an insertion sort. */
+static void sort_times(struct reader *reader)
+{
+	struct timed_sample *times = reader->times.items;
+	size_t moves = 0;
+	for (size_t i = 1; i < reader->times.len && moves <= reader->times.len; i++) {
+		struct timed_sample sample = times[i];
+		size_t at = i;
+		for (; at && times[at - 1].time > sample.time; at--, moves++)
+			times[at] = times[at - 1];
+		times[at] = sample;
+	}
+	if (moves > reader->times.len)
+		vec_sort(&reader->times, compare_times);
+}
+
 /* Turns deltas into times, and sorts them: V8 writes some samples out of order. */
 static struct cprof_error *order_times(struct reader *reader, int64_t start)
 {
@@ -298,7 +314,7 @@ static struct cprof_error *order_times(struct reader *reader, int64_t start)
 		sample->time = MAX(now, 0);
 		time_range_add(&reader->range, sample->time);
 	}
-	vec_sort(&reader->times, compare_times);
+	sort_times(reader);
 	return NULL;
 }
 

@@ -39,6 +39,15 @@ Test(json_formats, v8_samples_last_until_the_next_in_time)
 	              "f 300000\nf;g 600000\n");
 }
 
+Test(json_formats, v8_samples_in_reverse_order_are_sorted)
+{
+	write_file("in",
+	           SPAN("{\"nodes\":[" NODE(1, "") "],\"samples\":[1,1,1,1,1],\"endTime\":9,"
+	                                           "\"startTime\":0,\"timeDeltas\":[8,-1,-1,-1,-4]}"));
+	expect_output("cprof-report --collapsed --time 0..0.000002 in; cprof-report --collapsed in",
+	              "f 4000\nf 8000\n");
+}
+
 Test(json_formats, graalvm_is_found_amid_the_programs_output)
 {
 	expect_output("cprof-report --collapsed --root thread" EXAMPLE("truffle/example"),

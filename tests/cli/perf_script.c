@@ -115,6 +115,8 @@ Test(perf_script, stray_lines_are_counted_in_one_warning)
 
 Test(perf_script, errors_give_the_line)
 {
+	expect_failure("printf 'a 1 5.000000: e:\\r\\t1 f (/a)\\r' | cprof-report -", 1,
+	               "line 1: lines end in CR alone");
 	expect_failure("printf '\\nhello\\n' | cprof-report --from perf-script -", 1,
 	               "line 2: expected a sample");
 	expect_failure("yes 'a 1 5.000000: 9223372036854775807 e:' | head -2 >in || true\n"

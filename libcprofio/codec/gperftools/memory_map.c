@@ -100,9 +100,10 @@ struct cprof_error *memory_map_read(memory_map *map, struct cprof_profile *profi
 uint32_t memory_map_locate(const memory_map *map, struct cprof_profile *profile, uint64_t address)
 {
 	size_t before = LOWER_BOUND(map->len, i, map->items[i].start <= address);
-	struct location location = {.offset = address};
+	/* With no address at all, it would be no location. */
+	struct location location = {.offset = MIN(address, NO_ADDRESS - 1)};
 	if (before && address < map->items[before - 1].limit) {
-		location.offset -= map->items[before - 1].start;
+		location.offset = address - map->items[before - 1].start;
 		location.mapping = map->items[before - 1].mapping;
 	}
 	return profile_add_location(profile, location, NULL);

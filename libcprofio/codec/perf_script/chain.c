@@ -130,6 +130,8 @@ static uint32_t make_location(struct chain *chain, size_t at, size_t end)
 			perf_parse_source(table_get(&chain->texts, chain->ids.items[at++]), &source);
 		add_frames(chain, frame.symbol, &source);
 	}
+	if (!frame.module.size && !chain->frames.len)
+		frame.module = SPAN("[unknown]");
 	struct location head = {.offset = frame.address,
 	                        .mapping = add_module(chain->profile, frame.module),
 	                        .line_count = chain->frames.len};

@@ -25,6 +25,7 @@ static struct span without_offset(struct span text)
  * may hold parentheses, and those of a path need not be balanced. */
 static const char *find_module(struct span text, const char *close)
 {
+	const char *slash = memchr(text.data, '/', close - text.data);
 	size_t depth = 0;
 	for (const char *at = close; at > text.data; at--) {
 		depth += *at == ')';
@@ -33,7 +34,7 @@ static const char *find_module(struct span text, const char *close)
 		depth -= depth > 0;
 		if (is_space(at[-1]) && (at[1] == '/' || !depth))
 			return at;
-		if (!depth && !memchr(text.data, '/', at - text.data))
+		if (!depth && (!slash || slash > at))
 			break;
 	}
 	return NULL;

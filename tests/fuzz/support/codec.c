@@ -45,8 +45,10 @@ static bool plain_total(const struct cprof_profile *profile, int64_t *ret)
 static void write_and_read(const struct codec *codec, const struct cprof_profile *profile)
 {
 	AUTO_BUFFER struct buffer out = {0};
-	if (!succeeded(codec->write(profile, &(struct write_options){.jobs = 1}, &out)) ||
-	    !codec->read || !out.len)
+	if (!succeeded(codec->write(profile, &(struct write_options){.jobs = 1}, &out)) || !codec->read)
+		return;
+	/* With no escapes, a name at the start of a line may read back as a remark. */
+	if (codec == &codec_collapsed)
 		return;
 	AUTO_PROFILE struct cprof_profile *again = profile_create();
 	struct cprof_error *err = read_bytes(codec, buffer_span(&out), again);
