@@ -35,6 +35,14 @@ enum { MACHINE_WORD = 8 };
 #define MACHINE_JUMP_THROUGH "\xff\x25"
 #define MACHINE_RETURN "\xc3"
 
+/* The code that a signal handler returns to: "mov $SYS_rt_sigreturn, %rax; syscall". */
+#define MACHINE_SIGRETURN "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"
+/* The stack pointer is then at a ucontext_t. For each register, the word of that which holds it. */
+#define MACHINE_CONTEXT_WORDS                                         \
+	{                                                                 \
+		18, 17, 19, 16, 14, 13, 15, 20, 5, 6, 7, 8, 9, 10, 11, 12, 21 \
+	}
+
 struct registers {
 	uint64_t values[MACHINE_REGISTERS];
 	uint32_t known; /* a MACHINE_BIT for each value that is set */

@@ -31,6 +31,19 @@ static bool is_in_plt(const struct elf_file *binary, uint64_t address)
 	return false;
 }
 
+/* Go and musl have no frame information for their signal trampolines. */
+static void make_signal_rule(struct rule *rule)
+{
+	static const uint8_t words[MACHINE_REGISTERS] = MACHINE_CONTEXT_WORDS;
+	*rule = (struct rule){.kind = RULE_TABLE,
+	                      .is_signal_trampoline = true,
+	                      .recipe_count = MACHINE_REGISTERS,
+	                      .cfa = {.kind = RECIPE_REGISTER, .source = MACHINE_SP}};
+	for (unsigned number = 0; number < MACHINE_REGISTERS; number++)
+		rule->recipes[number] = (struct recipe){
+		    .kind = RECIPE_SAVED, .target = number, .offset = words[number] * MACHINE_WORD};
+}
+
 /* Go's tables do not say that every frame with any content starts with the frame pointer. */
 static void add_go_frame_pointer(struct rule *rule)
 {
@@ -85,6 +98,10 @@ static struct cprof_error *work_out(struct module *module, uint64_t offset, bool
 	uint64_t address;
 	if (!is_usable(module) || !elf_file_address(binary, offset, &address))
 		return NULL;
+	if (span_starts(elf_file_bytes_at(binary, address + !interrupted), SPAN(MACHINE_SIGRETURN))) {
+		make_signal_rule(rule);
+		return NULL;
+	}
 	TRY(cfi_from_eh_frame(&module->cfi, binary, address, rule));
 	if (rule->kind == RULE_UNKNOWN && is_in_plt(binary, address))
 		*rule = bare_frame;
