@@ -35,6 +35,7 @@ enum { MACHINE_WORD = 8 };
 #define MACHINE_JUMP_THROUGH "\xff\x25"
 #define MACHINE_RETURN "\xc3"
 
+#define MACHINE_PROLOGUE "\x55\x48\x89\xe5" /* push %rbp; mov %rsp, %rbp */
 /* The code that a signal handler returns to: "mov $SYS_rt_sigreturn, %rax; syscall". */
 #define MACHINE_SIGRETURN "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"
 /* The stack pointer is then at a ucontext_t. For each register, the word of that which holds it. */

@@ -6,14 +6,24 @@
 /* The code at a program's or the dynamic linker's entry point is no longer than this. */
 enum { ENTRY_CODE_SIZE = 96 };
 
-/* The rule for code that has nothing on the stack but its return address. */
-static const struct rule bare_frame = {
-    .kind = RULE_TABLE,
-    .kept = MACHINE_PRESERVED,
-    .cfa = {.kind = RECIPE_REGISTER, .source = MACHINE_SP, .offset = MACHINE_WORD},
-    .recipe_count = 1,
-    .recipes = {{.kind = RECIPE_SAVED, .target = MACHINE_PC, .offset = -MACHINE_WORD}},
-};
+/* The rule for code that has changed no register, and has pushed so many words. */
+static struct rule bare_frame(int pushed)
+{
+	return (struct rule){
+	    .kind = RULE_TABLE,
+	    .kept = MACHINE_PRESERVED,
+	    .cfa = {.kind = RECIPE_REGISTER,
+	            .source = MACHINE_SP,
+	            .offset = (pushed + 1) * MACHINE_WORD},
+	    .recipe_count = 1,
+	    .recipes = {{.kind = RECIPE_SAVED, .target = MACHINE_PC, .offset = -MACHINE_WORD}},
+	};
+}
+
+static bool has_code(const struct elf_file *binary, uint64_t address, struct span code)
+{
+	return span_starts(elf_file_bytes_at(binary, address), code);
+}
 
 static bool is_usable(const struct module *module)
 {
@@ -83,8 +93,10 @@ static void guess_rule(const struct elf_file *binary, uint64_t address, bool int
 	else if (!interrupted && !symbol && cfi_function_limit(binary, address + 1))
 		*rule = (struct rule){.kind = RULE_PLANTED_FRAME};
 	else if (interrupted && ((symbol && symbol->start == address) ||
-	                         span_starts(elf_file_bytes_at(binary, address), SPAN(MACHINE_RETURN))))
-		*rule = bare_frame;
+	                         has_code(binary, address, SPAN(MACHINE_RETURN))))
+		*rule = bare_frame(0);
+	else if (interrupted && has_code(binary, address - 1, SPAN(MACHINE_PROLOGUE)))
+		*rule = bare_frame(1);
 	else
 		*rule = (struct rule){.kind = RULE_FRAME_POINTER,
 		                      .from_start =
@@ -98,13 +110,18 @@ static struct cprof_error *work_out(struct module *module, uint64_t offset, bool
 	uint64_t address;
 	if (!is_usable(module) || !elf_file_address(binary, offset, &address))
 		return NULL;
-	if (span_starts(elf_file_bytes_at(binary, address + !interrupted), SPAN(MACHINE_SIGRETURN))) {
+	/* Older start-up code says that it has no caller only from its second instruction on. */
+	if (address == binary->header.e_entry) {
+		rule->kind = RULE_FIRST_FRAME;
+		return NULL;
+	}
+	if (has_code(binary, address + !interrupted, SPAN(MACHINE_SIGRETURN))) {
 		make_signal_rule(rule);
 		return NULL;
 	}
 	TRY(cfi_from_eh_frame(&module->cfi, binary, address, rule));
 	if (rule->kind == RULE_UNKNOWN && is_in_plt(binary, address))
-		*rule = bare_frame;
+		*rule = bare_frame(0);
 	if (rule->kind != RULE_UNKNOWN)
 		return NULL;
 	TRY(module_read_symbols(module));
