@@ -112,8 +112,8 @@ struct cprof_error *perf_feature_read(struct perf_header *header, uint64_t featu
 	}
 	case FEATURE_FOLDER:
 		return error_new(CPROF_ERR_INCOMPATIBLE,
-		                 "`perf record --threads` keeps its samples in other files; join them with "
-		                 "`perf inject -i FOLDER -o perf.data`");
+		                 "`perf record --threads` spreads a recording over several files; pipe "
+		                 "`perf script -i FOLDER` in instead");
 	default:
 		break;
 	}

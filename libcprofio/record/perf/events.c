@@ -12,8 +12,8 @@
 
 enum {
 	STACK_COPY = 65528, /* the most that the kernel allows */
-	RING_WITH_STACKS = 4 << 20,
-	RING_WITHOUT_STACKS = 1 << 20,
+	CHAIN_SIZE = 2048,
+	RING_MILLISECONDS = 64,
 	ATTACH_PASSES = 4,
 };
 
@@ -176,8 +176,9 @@ struct cprof_error *events_open(struct events *events, const struct target *targ
 	    .period = attr->sample_period,
 	    .sample_id_all = true,
 	};
+	size_t sample_size = attr->sample_stack_user ? STACK_COPY : CHAIN_SIZE;
 	int failure = rings_open(&events->rings, &events->layout,
-	                         attr->sample_stack_user ? RING_WITH_STACKS : RING_WITHOUT_STACKS);
+	                         sample_size * target->options->frequency * RING_MILLISECONDS / 1000);
 	if (failure)
 		return explain(events, target, failure);
 

@@ -7,8 +7,8 @@
 
 enum {
 	SMALLEST_RING = 128 << 10, /* the largest record must fit */
-	ALL_RINGS = 64 << 20,      /* on many CPUs, rings shrink to this or to USUAL_RING */
-	USUAL_RING = 512 << 10,
+	USUAL_RING = 512 << 10,    /* what every user may lock for each CPU */
+	ALL_RINGS = 64 << 20,      /* rings grow past the usual size only up to this in all */
 	/* Past this backlog the rings are left to overflow, and the kernel counts what is lost. */
 	LARGEST_QUEUE = 128 << 20,
 };
@@ -140,15 +140,16 @@ static int start_thread(struct rings *rings)
 	return failure;
 }
 
-int rings_open(struct rings *rings, const struct perf_layout *layout, size_t size)
+int rings_open(struct rings *rings, const struct perf_layout *layout, size_t wanted)
 {
 	int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
 	rings->layout = layout;
 	pthread_mutex_init(&rings->lock, NULL);
 	if (!vec_reserve(&rings->rings, cpus) || !vec_reserve(&rings->watched, cpus + 1))
 		return ENOMEM;
-	while (size > USUAL_RING && size * cpus > ALL_RINGS)
-		size /= 2;
+	size_t size = USUAL_RING;
+	while (size < wanted && 2 * size * cpus <= ALL_RINGS)
+		size *= 2;
 	int failure;
 	for (rings->size = size;
 	     (failure = map_all(rings, cpus)) == ENOMEM && rings->size > SMALLEST_RING;

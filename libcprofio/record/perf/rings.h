@@ -33,10 +33,10 @@ struct rings {
 /* The system call, with the clock that all events of a ring must share. */
 int perf_open(struct perf_event_attr attr, pid_t tid, int cpu);
 
-/* Maps the largest rings, up to `size`, that this user may lock. Returns 0 or an errno value, which
- * is ENOMEM if even the smallest are too much. The layout must outlive the rings, and hold before
- * any event is connected. */
-int rings_open(struct rings *rings, const struct perf_layout *layout, size_t size);
+/* Maps rings of the wanted size, or the largest that this user may lock. Returns 0 or an errno
+ * value, which is ENOMEM if even the smallest are too much. The layout must outlive the rings, and
+ * hold before any event is connected. */
+int rings_open(struct rings *rings, const struct perf_layout *layout, size_t wanted);
 
 /* Replaces the content of `due` with the records up to a time on CLOCK_MONOTONIC, in order. Their
  * source is the index of their ring. */
