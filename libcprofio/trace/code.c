@@ -45,7 +45,7 @@ static uint32_t mapping_id(struct tracker *tracker, struct region *region)
 	if (!region->mapping_id) {
 		struct mapping mapping = region->mapping;
 		struct span path = profile_string(tracker->profile, mapping.file);
-		if (region->kind == CODE_KERNEL && span_starts(path, SPAN(KERNEL_IMAGE)))
+		if (is_kernel_image(path))
 			path = SPAN(KERNEL_IMAGE);
 		else if (span_ends(path, SPAN(" (deleted)")))
 			path.size -= strlen(" (deleted)");
@@ -89,6 +89,10 @@ struct cprof_error *tracker_map(struct tracker *tracker, pid_t pid, const struct
 	if (is_in_place(&process->space, &region))
 		return profile_error(profile);
 
+	if (is_kernel_image(span_of(range->path)))
+		TRY(kernel_names_set_image(&tracker->kernel_names, profile, &region.mapping,
+		                           tracker->options.other_kernel));
+
 	/* The first file to be mapped is the main program. A running program's files may soon go. */
 	bool is_main = profile->mappings.len == 1 && pid != KERNEL_PID;
 	if ((is_main || tracker->options.live) && code_module(tracker, process, &region) && is_main)
@@ -109,15 +113,41 @@ uint32_t code_pseudo_mapping(struct cprof_profile *profile, const char *name)
 	                                                     .flags = MAPPING_HAS_FUNCTIONS});
 }
 
+static struct line line_named(struct cprof_profile *profile, struct span name)
+{
+	struct function function = {.name = profile_add_string(profile, name)};
+	return (struct line){.function = profile_add_function(profile, function)};
+}
+
 uint32_t code_named_location(struct cprof_profile *profile, struct location head, struct span name)
 {
-	struct line line = {0};
-	if (name.size) {
-		struct function function = {.name = profile_add_string(profile, name)};
-		line.function = profile_add_function(profile, function);
-		head.line_count = 1;
-	}
+	struct line line = line_named(profile, name);
+	head.line_count = name.size > 0;
 	return profile_add_location(profile, head, &line);
+}
+
+void code_name_later(struct cprof_profile *profile, uint32_t location, struct span name)
+{
+	struct line line = line_named(profile, name);
+	profile_set_lines(profile, location, &line, 1);
+}
+
+/* Adds a location, and notes what symbolizing will have to do or say about it. */
+static uint32_t first_seen(struct tracker *tracker, const struct region *region,
+                           struct location head, uint64_t address)
+{
+	struct cprof_profile *profile = tracker->profile;
+	uint32_t location = profile_add_location(profile, head, NULL);
+	if (!region)
+		return location;
+	struct span path = profile_string(profile, region->mapping.file);
+	if (region->kind == CODE_KERNEL)
+		profile_check(profile,
+		              vec_push(&tracker->kernel_names.addresses,
+		                       (struct kernel_address){address, location, is_kernel_image(path)}));
+	else if (region->module && !module_is_readable(region->module) && span_starts(path, SPAN("/")))
+		profile_check(profile, map_put(&tracker->unreadable, head.mapping));
+	return location;
 }
 
 uint32_t code_location(struct tracker *tracker, struct process *process, uint64_t address)
@@ -142,19 +172,7 @@ uint32_t code_location(struct tracker *tracker, struct process *process, uint64_
 	uint64_t *known = map_put(&tracker->locations.items[head.mapping], head.offset);
 	if (!profile_check(profile, known))
 		return 0;
-	if (unlikely(!*known)) {
-		bool in_kernel = region && region->kind == CODE_KERNEL;
-		if (region && region->module && !module_is_readable(region->module) &&
-		    span_starts(profile_string(profile, region->mapping.file), SPAN("/")))
-			profile_check(profile, map_put(&tracker->unreadable, head.mapping));
-		*known = code_named_location(profile, head,
-		                             in_kernel ? kernel_name(tracker, region, address) : SPAN(""));
-	}
+	if (unlikely(!*known))
+		*known = first_seen(tracker, region, head, address);
 	return (uint32_t)*known;
-}
-
-uint32_t tracker_location(struct tracker *tracker, pid_t pid, uint64_t address)
-{
-	struct process *process = process_get(tracker, pid);
-	return profile_check(tracker->profile, process) ? code_location(tracker, process, address) : 0;
 }

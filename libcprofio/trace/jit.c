@@ -2,6 +2,7 @@
  * samples come, because a JIT reuses addresses. */
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "binary/symbol_map.h"
 #include "trace/state.h"
 
 #include <stdio.h>
@@ -82,13 +83,10 @@ void jit_catch_up(struct tracker *tracker, struct jit *jit)
 	vec_each (location, &jit->unnamed) {
 		const struct map_symbol *symbol =
 		    symbol_map_find(&jit->symbols, profile_location(profile, *location)->offset);
-		if (symbol) {
-			struct function function = {.name = profile_add_string(profile, symbol->name)};
-			struct line line = {.function = profile_add_function(profile, function)};
-			profile_set_lines(profile, *location, &line, 1);
-		} else {
+		if (symbol)
+			code_name_later(profile, *location, symbol->name);
+		else
 			jit->unnamed.items[still_unnamed++] = *location;
-		}
 	}
 	jit->unnamed.len = still_unnamed;
 	profile->mappings.items[jit->mapping].note = profile_add_text(

@@ -1,8 +1,9 @@
 /* The inside of a tracker, for the files of this folder. */
 #pragma once
 
-#include "binary/symbol_map.h"
+#include "base/map.h"
 #include "binary/symbolize.h"
+#include "trace/kernel.h"
 #include "trace/space.h"
 #include "trace/tracker.h"
 
@@ -21,21 +22,13 @@ struct thread {
 	pid_t tid;
 	uint32_t name;
 	struct process *process;
-	u32_vec stack;  /* the locations of its last sample */
-	bool truncated; /* that stack was */
+	u32_vec stack; /* the locations of its last sample */
 	bool exited;
 	bool expiring; /* the last sweep found it gone, and the next one releases it */
 
 	/* Its last set of labels, or 0, and what else went into that. */
 	uint32_t labels, labels_comm;
 	struct label labels_extra;
-};
-
-/* The running kernel's symbols, for a recording that was made on the same kernel. */
-struct kernel_names {
-	struct symbol_map symbols;
-	uint32_t note;  /* for its mappings; 0 until the symbols have been looked for */
-	uint64_t shift; /* from a recorded address to the present one */
 };
 
 struct tracker {
@@ -78,14 +71,12 @@ uint32_t code_pseudo_mapping(struct cprof_profile *profile, const char *name);
 /* A location whose one frame has this name, which stays as it is written. */
 uint32_t code_named_location(struct cprof_profile *profile, struct location head, struct span name);
 
+/* Gives such a frame to a location that had none. */
+void code_name_later(struct cprof_profile *profile, uint32_t location, struct span name);
+
 /* ---- jit.c, likewise ---- */
 
 uint32_t jit_location(struct tracker *tracker, struct process *process, uint64_t address);
 /* Names the locations that the perf map did not cover when they were sampled. */
 void jit_catch_up(struct tracker *tracker, struct jit *jit);
 void jit_destroy(struct jit *jit);
-
-/* ---- kernel.c ---- */
-
-/* The name of the function at a recorded address in the region; empty if it is not known. */
-struct span kernel_name(struct tracker *tracker, const struct region *region, uint64_t address);

@@ -1,5 +1,6 @@
 /* The tracker as a whole, and its samples. */
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "binary/demangle.h"
 #include "trace/state.h"
 
@@ -21,7 +22,7 @@ void tracker_destroy(struct tracker *tracker)
 		return;
 	threads_release(tracker);
 	vec_free(&tracker->kernel.space.regions);
-	symbol_map_deinit(&tracker->kernel_names.symbols);
+	kernel_names_deinit(&tracker->kernel_names);
 	vec_each (locations, &tracker->locations)
 		map_deinit(locations);
 	vec_free(&tracker->locations);
@@ -50,13 +51,6 @@ static uint32_t labels_of(struct tracker *tracker, struct thread *thread, const 
 	thread->labels_comm = comm;
 	thread->labels_extra = *extra;
 	return thread->labels = profile_add_labels(profile, labels, count);
-}
-
-uint32_t tracker_labels(struct tracker *tracker, struct thread_id id)
-{
-	struct thread *thread = thread_get(tracker, id);
-	return profile_check(tracker->profile, thread) ? labels_of(tracker, thread, &(struct label){0})
-	                                               : 0;
 }
 
 static uint32_t named_frame(struct tracker *tracker, const char *name)
@@ -105,7 +99,6 @@ static struct cprof_error *add_chain(struct tracker *tracker, struct thread *thr
 		stack->items[stack->len++] = code_location(tracker, thread->process, addresses[i]);
 	if (!whole)
 		stack->items[stack->len++] = named_frame(tracker, FRAME_TRUNCATED);
-	thread->truncated = !whole;
 	health_of(tracker, thread)->samples++;
 	health_of(tracker, thread)->truncated += !whole;
 	return add_last_stack(tracker, thread, sample);
@@ -189,13 +182,11 @@ struct cprof_error *tracker_charge(struct tracker *tracker, const struct trace_s
 	return add(tracker, thread, sample, (struct stack){&location, 1});
 }
 
-struct cprof_error *tracker_repeat(struct tracker *tracker, const struct trace_sample *sample)
+static struct cprof_error *look_up(void *context, size_t item, UNUSED unsigned worker)
 {
-	struct thread *thread = thread_get(tracker, sample->id);
-	TRY_ALLOC(thread);
-	health_of(tracker, thread)->samples++;
-	health_of(tracker, thread)->truncated += thread->truncated;
-	return tracker_charge(tracker, sample, NULL);
+	struct tracker *tracker = context;
+	return item ? kernel_names_look_up(&tracker->kernel_names, "/proc/kallsyms")
+	            : symbolizer_run(&tracker->symbolizer, tracker->profile);
 }
 
 struct cprof_error *tracker_symbolize(struct tracker *tracker, unsigned jobs, bool end_lines)
@@ -208,7 +199,8 @@ struct cprof_error *tracker_symbolize(struct tracker *tracker, unsigned jobs, bo
 	TRY(profile_error(tracker->profile));
 	tracker->symbolizer.jobs = jobs;
 	tracker->symbolizer.end_lines = end_lines;
-	TRY(symbolizer_run(&tracker->symbolizer, tracker->profile));
+	TRY(parallel_for(jobs, tracker->kernel_names.addresses.len ? 2 : 1, look_up, tracker));
+	kernel_names_apply(&tracker->kernel_names, tracker->profile);
 	return demangle_profile(tracker->profile, DEMANGLE_DEFAULT);
 }
 

@@ -68,8 +68,13 @@ bool code_range_parse(struct span line, struct code_range *range, struct span *p
 
 /* The pid of the kernel's mappings. */
 enum { KERNEL_PID = -1 };
-/* How the path of its image starts. */
+
+/* The path of its image may go on with the name of a symbol. */
 #define KERNEL_IMAGE "[kernel.kallsyms]"
+static inline bool is_kernel_image(struct span path)
+{
+	return span_starts(path, SPAN(KERNEL_IMAGE));
+}
 
 /* Replaces whatever the range overlaps. */
 MUST_CHECK struct cprof_error *tracker_map(struct tracker *tracker, pid_t pid,
@@ -108,7 +113,7 @@ struct trace_sample {
 	size_t kernel_depth;
 };
 
-/* The next three count a sample in the health of its process. */
+/* The next two count a sample in the health of its process. */
 
 /* Unwinds the stack as tracker_unwind does. */
 MUST_CHECK struct cprof_error *tracker_add_unwound(struct tracker *tracker,
@@ -121,18 +126,11 @@ MUST_CHECK struct cprof_error *tracker_add_chain(struct tracker *tracker,
                                                  const uint64_t *addresses, size_t depth,
                                                  bool whole);
 
-/* Uses the thread's last stack again, or FRAME_UNSAMPLED if it has had none. */
-MUST_CHECK struct cprof_error *tracker_repeat(struct tracker *tracker,
-                                              const struct trace_sample *sample);
-
 /* Adds values that no sample was taken for, so health does not count them. They go to a stack of
- * one named frame or, for NULL, where tracker_repeat would put them. */
+ * one named frame or, for NULL, to the thread's last stack, or FRAME_UNSAMPLED if it has had none.
+ */
 MUST_CHECK struct cprof_error *tracker_charge(struct tracker *tracker,
                                               const struct trace_sample *sample, const char *frame);
-
-/* For a back end that builds its own samples. They fail as profile_add_* do. */
-uint32_t tracker_location(struct tracker *tracker, pid_t pid, uint64_t address);
-uint32_t tracker_labels(struct tracker *tracker, struct thread_id id);
 
 /* Where to add `missed` and `bias`. Valid until the next call to the tracker; NULL if memory runs
  * out. */

@@ -1,4 +1,5 @@
 #include "support/check.h"
+#include "support/shell.h"
 #include "trace/state.h"
 
 Test(trace, a_space_holds_the_last_mapping_of_each_address)
@@ -41,7 +42,9 @@ static void tear_down(void)
 
 static const char *label_of(struct thread_id id, const char *key)
 {
-	struct labels labels = profile_labels(profile, tracker_labels(tracker, id));
+	profile_clear_samples(profile);
+	assert_ok(tracker_add_chain(tracker, &(struct trace_sample){id, NO_TIME}, NULL, 0, true));
+	struct labels labels = profile_labels(profile, profile->samples.items->labels);
 	return profile_text(profile, labels_find(labels, profile_find_text(profile, key))->text);
 }
 
@@ -80,4 +83,29 @@ Test(trace, tasks_that_have_gone_are_released, .init = set_up, .fini = tear_down
 		cr_assert_lt(tracker->threads.entries.len, 1000);
 	}
 	cr_expect(tracker_is_mapped(tracker, 1, 0x1000));
+}
+
+Test(trace, kernel_names_allow_for_a_kernel_that_has_moved, .init = set_up, .fini = tear_down)
+{
+	write_file("kallsyms", SPAN("0000 A per_cpu\n5000 T _text\n5100 t first\n5200 T second\n5200 D "
+	                            "mark\n5300 D data\n9000 t in_module\t[ext4]\n"));
+	assert_ok(tracker_map(tracker, KERNEL_PID,
+	                      &(struct code_range){0x1000, 0x2000, 0x1000, KERNEL_IMAGE "_text"}));
+	assert_ok(tracker_map(tracker, KERNEL_PID, &(struct code_range){0x5000, 0x6000, 0, "[ext4]"}));
+	static const struct {
+		uint64_t address;
+		const char *name;
+	} cases[] = {
+	    {0x1200, "second"}, {0x11ff, "first"}, {0x1100, "first"}, {0x1300, ""}, {0x5010, ""}};
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		code_location(tracker, &tracker->kernel, cases[i].address);
+	assert_ok(kernel_names_look_up(&tracker->kernel_names, "kallsyms"));
+	kernel_names_apply(&tracker->kernel_names, profile);
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const struct location *location =
+		    profile_location(profile, code_location(tracker, &tracker->kernel, cases[i].address));
+		uint32_t function = location->line_count ? location->lines->function : 0;
+		cr_expect_str_eq(profile_text(profile, profile_function(profile, function)->name),
+		                 cases[i].name);
+	}
 }

@@ -65,7 +65,7 @@ const char *perf_header_build_id(void *context, const char *path)
 {
 	const struct perf_header *header = context;
 	struct span name = span_of(path);
-	if (span_starts(name, SPAN(KERNEL_IMAGE)))
+	if (is_kernel_image(name))
 		name = SPAN(KERNEL_IMAGE);
 	uint32_t index = table_find(&header->paths, name.data, name.size);
 	return index != TABLE_NONE && header->build_ids.items[index]
