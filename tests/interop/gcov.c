@@ -40,3 +40,18 @@ Test(gcov, lines_that_exceptions_skip)
 	expect_as_gcov("g++", "g++", "thrown.cc");
 	expect_as_gcov("g++", "clang++", "thrown.cc");
 }
+
+Test(gcov, lines_count_only_while_collecting_and_once_in_each_process)
+{
+	run_ok("cp " RT_SOURCES "phases.c .");
+	for (int clang = 0; clang <= 1; clang++) {
+		run_ok("%s -fsanitize-coverage=trace-pc" RT_FLAGS "-c phases.c; cc phases.o" RT_STATIC
+		       "; cprof-record --count --paused -- ./a.out",
+		       clang ? "clang" : "gcc");
+		expect_output(
+		    "cprof-report --format tsv --by line profile.cprof | "
+		    "awk 'NR == FNR { sub(/.*:/, \"\", $3); count[$3] = $1; next } "
+		    "/runs [0-9]/ && count[FNR] + 0 != $(NF - 1) { print count[FNR] + 0, $0 }' - phases.c",
+		    "");
+	}
+}

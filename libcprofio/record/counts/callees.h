@@ -6,9 +6,9 @@
 
 enum callee_kind {
 	CALLEE_ORDINARY,
-	CALLEE_HOOK, /* that of -fsanitize-coverage=trace-pc */
-	CALLEE_NEVER_RETURNS,
-	CALLEE_ODD, /* may return twice or not at all, or switch counting on or off */
+	CALLEE_HOOK,          /* that of -fsanitize-coverage=trace-pc */
+	CALLEE_NEVER_RETURNS, /* or not with counting on */
+	CALLEE_ODD,           /* may return twice or not at all, or with the counts started afresh */
 };
 
 struct callees {

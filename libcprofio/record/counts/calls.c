@@ -9,9 +9,8 @@ static const struct function *function_of(const struct cprof_profile *profile, s
 /* The optimizer's copies of f have names such as f.constprop.0. */
 static struct span origin_of(const struct cprof_profile *profile, struct line frame)
 {
-	struct span name = profile_string(profile, function_of(profile, frame)->name), origin = name;
-	span_split(&name, '.', &origin);
-	return origin;
+	struct span name = profile_string(profile, function_of(profile, frame)->name);
+	return span_head(name, strcspn(name.data, "."));
 }
 
 /* An inlined copy may lack the qualified name of the function, but starts where that does. */

@@ -36,7 +36,7 @@ uint32_t flow_add_vertices(struct flow *flow, size_t count);
 uint32_t flow_add_edge(struct flow *flow, uint32_t from, uint32_t to);
 
 /* Gives an edge its count, unless it has one. Call flow_infer when the measurements are in. */
-void flow_measure(struct flow *flow, uint32_t edge, int64_t count);
+void flow_measure(struct flow *flow, uint32_t id, int64_t count);
 void flow_infer(struct flow *flow);
 
 /* Takes an edge that is still unknown to be unused, and infers what follows. */
