@@ -133,6 +133,24 @@ Test(counts, damaged_memory_never_crashes_the_recorder)
 	}
 }
 
+/* The program is static, so the failing allocator does not reach it. */
+Test(counts, allocations_of_the_recorder_may_fail)
+{
+#ifdef __SANITIZE_ADDRESS__
+	cr_skip_test("AddressSanitizer replaces the allocator itself");
+#endif
+	run_ok("cc -shared -fPIC -o fail.so $PROGRAMS/fail_calls.c\n"
+	       "echo 'void f(void) { CPROF_SCOPE(\"f\"); } int main(void) { f(); }' >tiny.c\n"
+	       "cc -static -include cprof/runtime.h -fsanitize-coverage=trace-pc" INSTRUMENTED
+	       "tiny.c" RT_STATIC "\n"
+	       "for ((n = 1; ; n += 1 + n / 150)); do\n"
+	       "  FAIL_ALLOCATION=$n LD_PRELOAD=./fail.so cprof-record --count --scopes -- ./a.out "
+	       "2>err ||\n"
+	       "    [[ $? = 125 && -s err ]] || { echo allocation $n >&2; exit 1; }\n"
+	       "  rm failed 2>/dev/null || break\n"
+	       "done; [ $n -gt 100 ]");
+}
+
 Test(counts, the_libraries_need_only_libc_and_export_only_their_interface)
 {
 	expect_output("cd $CPROF_BUILD/lib; objdump -p libcprofrt.so | awk '/NEEDED|SONAME/ && "

@@ -16,15 +16,17 @@ static enum callee_kind kind_by_name(struct span name)
 	name = suffix ? span_between(name.data, suffix) : name;
 	if (span_is(name, "__sanitizer_cov_trace_pc"))
 		return CALLEE_HOOK;
-	if (is_among(name, SPAN("exit _exit _Exit quick_exit pthread_exit thrd_exit abort err errx "
+	if (is_among(name, SPAN("exit _exit _Exit quick_exit pthread_exit thrd_exit abort "
 	                        "longjmp _longjmp siglongjmp __longjmp_chk __assert_fail "
 	                        "__stack_chk_fail __cxa_throw __cxa_rethrow _Unwind_Resume "
 	                        "cprof_collect_stop cprof_collect_close")) ||
 	    (span_starts(name, SPAN("_ZSt")) && span_find(name, SPAN("__throw_"))))
 		return CALLEE_NEVER_RETURNS;
 	if (is_among(name, SPAN("fork vfork setjmp _setjmp __sigsetjmp raise kill execl execle execlp "
-	                        "execv execve execvp cprof_collect_start cprof_counts_clear")))
+	                        "execv execve execvp")))
 		return CALLEE_ODD;
+	if (is_among(name, SPAN("cprof_collect_start cprof_counts_clear")))
+		return CALLEE_RESTARTS;
 	return CALLEE_ORDINARY;
 }
 

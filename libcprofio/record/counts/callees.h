@@ -8,7 +8,9 @@ enum callee_kind {
 	CALLEE_ORDINARY,
 	CALLEE_HOOK,          /* that of -fsanitize-coverage=trace-pc */
 	CALLEE_NEVER_RETURNS, /* or not with counting on */
-	CALLEE_ODD,           /* may return twice or not at all, or with the counts started afresh */
+	CALLEE_ODD,           /* may return twice or not at all */
+	CALLEE_RESTARTS,      /* what ran before it may not have been counted */
+	CALLEE_KINDS,
 };
 
 struct callees {

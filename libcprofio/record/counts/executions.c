@@ -47,9 +47,7 @@ static struct cprof_error *add_leak(struct executions *executions, const struct 
 		callee->last_call = executions->calls.len;
 		TRY_ALLOC(vec_push(&executions->calls, call));
 	} else {
-		u32_vec *leaks =
-		    block->end == BLOCK_CALLS ? &executions->foreign_leaks : &executions->odd_leaks;
-		TRY_ALLOC(vec_push(leaks, leak));
+		TRY_ALLOC(vec_push(&executions->leaks[block->callee_kind], leak));
 	}
 	return NULL;
 }
@@ -59,7 +57,7 @@ static struct cprof_error *add_irregular_edges(struct executions *executions, co
 {
 	for (uint32_t id = 0; id < run->routine->blocks.len; id++) {
 		const struct block *block = &run->routine->blocks.items[id];
-		if (block->end == BLOCK_CALLS || block->end == BLOCK_CALLS_ODDLY)
+		if (block->end == BLOCK_CALLS)
 			TRY(add_leak(executions, run, id));
 		if (id && !block->has_way_in && !block->is_padding) {
 			uint32_t edge = flow_add_edge(&executions->flow, FLOW_OUTSIDE, start_of(run, id));
@@ -112,11 +110,20 @@ static struct cprof_error *settle_calls(struct executions *executions, uint32_t 
 	return NULL;
 }
 
+static struct cprof_error *settle_all_calls(struct executions *executions, bool force)
+{
+	for (uint32_t run = 0; run < executions->runs.len; run++)
+		TRY(settle_calls(executions, run, force));
+	return NULL;
+}
+
 static struct cprof_error *build_graph(struct executions *executions)
 {
 	flow_reset(&executions->flow);
 	map_clear(&executions->run_ids);
-	executions->foreign_leaks.len = executions->side_entries.len = executions->odd_leaks.len = 0;
+	for (int kind = 0; kind < CALLEE_KINDS; kind++)
+		executions->leaks[kind].len = 0;
+	executions->side_entries.len = 0;
 	TRY_ALLOC(vec_resize(&executions->calls, 1));
 	vec_each (run, &executions->runs)
 		TRY(add_function(executions, run));
@@ -134,13 +141,13 @@ struct cprof_error *executions_solve(struct executions *executions, const struct
 	vec_each (run, &executions->runs)
 		measure(flow, run, hits);
 	flow_infer(flow);
-	assume_unused(flow, &executions->foreign_leaks);
-	for (int force = 0; force <= 1; force++) {
-		for (uint32_t run = 0; run < executions->runs.len; run++)
-			TRY(settle_calls(executions, run, force));
-		assume_unused(flow, &executions->side_entries);
-		assume_unused(flow, &executions->odd_leaks);
-	}
+	assume_unused(flow, &executions->leaks[CALLEE_ORDINARY]);
+	TRY(settle_all_calls(executions, false));
+	assume_unused(flow, &executions->side_entries);
+	assume_unused(flow, &executions->leaks[CALLEE_ODD]);
+	TRY(settle_all_calls(executions, false));
+	TRY(settle_all_calls(executions, true));
+	assume_unused(flow, &executions->leaks[CALLEE_RESTARTS]);
 	return NULL;
 }
 
@@ -150,8 +157,8 @@ void executions_deinit(struct executions *executions)
 	flow_deinit(&executions->flow);
 	map_deinit(&executions->run_ids);
 	vec_free(&executions->calls);
-	vec_free(&executions->foreign_leaks);
+	for (int kind = 0; kind < CALLEE_KINDS; kind++)
+		vec_free(&executions->leaks[kind]);
 	vec_free(&executions->side_entries);
-	vec_free(&executions->odd_leaks);
 	vec_free(&executions->pending);
 }

@@ -33,8 +33,9 @@ struct executions {
 	struct flow flow;
 	struct map run_ids; /* by the function's address */
 	VEC(struct known_call) calls;
-	u32_vec foreign_leaks, side_entries, odd_leaks; /* edges */
-	u32_vec pending;                                /* runs */
+	u32_vec leaks[CALLEE_KINDS]; /* edges, of the calls to functions that are not among the runs */
+	u32_vec side_entries;        /* edges */
+	u32_vec pending;             /* runs */
 };
 
 /* `hits` has the counts by the hook's return address. */

@@ -125,7 +125,8 @@ static void extend_block(struct block *block, const struct step *step)
 	if (step->callee == CALLEE_HOOK) {
 		block->hook = step->instruction.next;
 	} else if (step->instruction.kind == INSTRUCTION_CALL) {
-		block->end = step->callee == CALLEE_ORDINARY ? BLOCK_CALLS : BLOCK_CALLS_ODDLY;
+		block->end = BLOCK_CALLS;
+		block->callee_kind = step->callee;
 		block->callee = step->instruction.target;
 	} else if (step->leaves) {
 		block->end = BLOCK_LEAVES;

@@ -7,16 +7,16 @@
 #include "record/counts/callees.h"
 
 enum block_end {
-	BLOCK_STAYS,       /* goes on only by its edges */
-	BLOCK_LEAVES,      /* may return, or jump out of the function */
-	BLOCK_CALLS,       /* goes on by its edge, if it has one, as often as the callee returns */
-	BLOCK_CALLS_ODDLY, /* likewise, with a callee such as fork that may well not return just once */
+	BLOCK_STAYS,  /* goes on only by its edges */
+	BLOCK_LEAVES, /* may return, or jump out of the function */
+	BLOCK_CALLS,  /* goes on by its edge, if it has one, as often as the callee returns */
 };
 
 /* Instructions that run equally often. A call ends a block, unless it is to the hook. */
 struct block {
 	uint32_t first, count; /* its instructions */
 	enum block_end end;
+	enum callee_kind callee_kind;
 	uint64_t callee; /* the target of a direct call, or 0 */
 	uint64_t hook;   /* the return address of its call to the hook, or 0 */
 	bool has_way_in; /* some edge leads here */

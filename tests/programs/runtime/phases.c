@@ -27,6 +27,18 @@ static void guard(int n)
 		attempt(n); /* runs 10 */
 }
 
+static void split(void)
+{
+	total++; /* runs 1 */
+	pid_t child = fork();
+	total++; /* runs 2 */
+	if (child)
+		wait(NULL); /* runs 1 */
+	total++;        /* runs 2 */
+	if (!child)
+		_exit(0); /* runs 1 */
+}
+
 int main(void)
 {
 	total++; /* runs 0 */
@@ -34,11 +46,8 @@ int main(void)
 	total++; /* runs 1 */
 	for (int i = 0; i < 10; i++)
 		guard(i); /* runs 10 */
-	pid_t child = fork();
-	total++; /* runs 2 */
-	if (child)
-		wait(NULL); /* runs 1 */
-	total++;        /* runs 2 */
+	split();
+	total++; /* runs 1 */
 	cprof_collect_stop();
 	total++; /* runs 0 */
 	return 0;
