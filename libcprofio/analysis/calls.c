@@ -11,7 +11,7 @@ static struct cprof_error *add_call(call_list *calls, struct map *index, size_t 
 	TRY_ALLOC(known);
 	uint32_t id = *known ? (uint32_t)*known : calls->len;
 	uint64_t counted = map_pair(sample + 1, id);
-	if (!*known)
+	if (id >= calls->len)
 		TRY_ALLOC(vec_push(calls, call));
 	else if (*known != counted)
 		tally_add(&calls->items[id].tally, call.tally);
@@ -86,7 +86,8 @@ static int compare_neighbours(const void *first, const void *second, void *rows)
 
 /* Lists the matches, and sets each one's place among them, plus one, at its row. */
 static struct cprof_error *find_matches(flat_table *matches, const struct subject *subject,
-                                        struct rows *rows, struct pattern *pattern, u32_vec *places)
+                                        struct rows *rows, struct pattern *pattern,
+                                        uint32_t *places)
 {
 	TRY(flat_sum(matches, subject, rows));
 	size_t kept = 0;
@@ -95,31 +96,32 @@ static struct cprof_error *find_matches(flat_table *matches, const struct subjec
 			matches->items[kept++] = *row;
 	matches->len = kept;
 	vec_sort_with(matches, compare_matches, rows);
-	TRY_ALLOC(vec_resize(places, rows->rows.len + 1));
+
 	for (size_t i = 0; i < matches->len; i++)
-		places->items[matches->items[i].row] = i + 1;
+		places[matches->items[i].row] = i + 1;
 	return pattern_error(pattern);
 }
 
 struct cprof_error *neighbourhood_build(struct neighbourhood *ret, const struct subject *subject,
                                         struct rows *rows, struct pattern *pattern)
 {
-	AUTO_VEC u32_vec places = {0};
-	TRY(find_matches(&ret->matches, subject, rows, pattern, &places));
+	AUTO_FREE uint32_t *places = calloc(rows->rows.len + 1, sizeof(*places));
+	TRY_ALLOC(places);
+	TRY(find_matches(&ret->matches, subject, rows, pattern, places));
 	AUTO_VEC call_list calls = {0};
 	CLEANUP(map_deinit) struct map index = {0};
 	for (size_t i = 0; i < subject->profile->samples.len; i++) {
 		struct row_path path = rows_of_sample(rows, &subject->profile->samples.items[i]);
-		TRY(add_sample(&calls, &index, subject, i, path, path, places.items));
+		TRY(add_sample(&calls, &index, subject, i, path, path, places));
 	}
 
 	TRY_ALLOC(vec_reserve(&ret->neighbours, ret->matches.len + 2 * calls.len + 1));
 	struct neighbour *end = ret->neighbours.items;
 	vec_each (match, &ret->matches)
-		*end++ = (struct neighbour){places.items[match->row] - 1, RELATION_MATCH, match->row,
-		                            match->total};
+		*end++ =
+		    (struct neighbour){places[match->row] - 1, RELATION_MATCH, match->row, match->total};
 	vec_each (call, &calls) {
-		uint32_t callee = places.items[call->callee], caller = places.items[call->caller];
+		uint32_t callee = places[call->callee], caller = places[call->caller];
 		if (callee)
 			*end++ = (struct neighbour){callee - 1, RELATION_CALLER, call->caller, call->tally};
 		if (caller)

@@ -40,19 +40,20 @@ static struct cprof_error *list_tasks(const struct subject *subject,
                                       census_tasks *tasks)
 {
 	const struct cprof_profile *profile = subject->profile;
-	AUTO_VEC VEC(struct tally) by_labels = {0};
-	TRY_ALLOC(vec_resize(&by_labels, table_len(&profile->label_sets)));
+	size_t label_sets = table_len(&profile->label_sets);
+	AUTO_FREE struct tally *by_labels = calloc(label_sets, sizeof(*by_labels));
+	TRY_ALLOC(by_labels);
 	for (size_t i = 0; i < subject->first_base; i++)
-		tally_add(&by_labels.items[profile->samples.items[i].labels], tally_of_sample(subject, i));
+		tally_add(&by_labels[profile->samples.items[i].labels], tally_of_sample(subject, i));
 
 	CLEANUP(table_deinit) struct table known = {0};
-	for (size_t labels = 0; labels < by_labels.len; labels++) {
+	for (size_t labels = 0; labels < label_sets; labels++) {
 		struct census_task task;
-		if (tally_is_empty(by_labels.items[labels]) || !task_of(profile, labels, &task))
+		if (tally_is_empty(by_labels[labels]) || !task_of(profile, labels, &task))
 			continue;
 		uint32_t id = table_intern(&known, &task, TASK_KEY_SIZE);
 		TRY_ALLOC(id != TABLE_NONE && (id < tasks->len || vec_push(tasks, task)));
-		tally_add(&tasks->items[id].tally, by_labels.items[labels]);
+		tally_add(&tasks->items[id].tally, by_labels[labels]);
 	}
 	return NULL;
 }
@@ -98,28 +99,25 @@ static int compare_modules(const void *first, const void *second)
 struct cprof_error *census_modules(const struct subject *subject, census_module_list *ret)
 {
 	const struct cprof_profile *profile = subject->profile;
-	AUTO_VEC VEC(bool) seen = {0};
-	TRY_ALLOC(vec_resize(&seen, table_len(&profile->locations)) &&
-	          vec_resize(ret, profile->mappings.len));
+	AUTO_FREE bool *seen = calloc(table_len(&profile->locations), sizeof(*seen));
+	AUTO_FREE struct census_module *modules = calloc(profile->mappings.len, sizeof(*modules));
+	TRY_ALLOC(seen && modules);
 	for (size_t i = 0; i < subject->first_base; i++) {
 		struct stack stack = profile_stack(profile, profile->samples.items[i].stack);
 		for (size_t n = 0; n < stack.depth; n++) {
-			if (n && seen.items[stack.locations[n]])
+			if (n && seen[stack.locations[n]])
 				continue;
 			const struct location *location = profile_location(profile, stack.locations[n]);
-			struct census_module *module = &ret->items[location->mapping];
+			struct census_module *module = &modules[location->mapping];
 			if (!n)
 				tally_add(&module->self, tally_of_sample(subject, i));
-			if (!seen.items[stack.locations[n]])
+			if (!seen[stack.locations[n]])
 				count_location(profile, location, module);
-			seen.items[stack.locations[n]] = true;
+			seen[stack.locations[n]] = true;
 		}
 	}
-	size_t used = 0;
-	vec_each (module, ret)
-		if (module->mapping)
-			ret->items[used++] = *module;
-	ret->len = used;
+	for (size_t mapping = 1; mapping < profile->mappings.len; mapping++)
+		TRY_ALLOC(!modules[mapping].locations || vec_push(ret, modules[mapping]));
 	vec_sort(ret, compare_modules);
 	return NULL;
 }

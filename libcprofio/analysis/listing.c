@@ -28,17 +28,16 @@ static struct cprof_error *sum_samples(struct listing *listing, const struct sub
                                        const u32_vec *routine_of)
 {
 	AUTO_VEC flat_table sums = {0};
-	AUTO_VEC u32_vec routines = {0};
+	AUTO_FREE uint32_t *routines = calloc(listing->sites.path.cap, sizeof(*routines));
 	TRY_ALLOC(flat_start(&listing->lines, routine_of->len) &&
-	          flat_start(&sums, listing->routines.len) &&
-	          vec_reserve(&routines, listing->sites.path.cap));
+	          flat_start(&sums, listing->routines.len) && routines);
 	for (size_t i = 0; i < subject->profile->samples.len; i++) {
 		struct row_path path =
 		    sites_of_sample(&listing->sites, &subject->profile->samples.items[i]);
 		flat_add(&listing->lines, subject, i, path);
 		for (size_t n = 0; n < path.len; n++)
-			routines.items[n] = routine_of->items[path.rows[n]];
-		flat_add(&sums, subject, i, (struct row_path){routines.items, path.len});
+			routines[n] = routine_of->items[path.rows[n]];
+		flat_add(&sums, subject, i, (struct row_path){routines, path.len});
 	}
 	vec_each (sum, &sums) {
 		listing->routines.items[sum->row].self = sum->self;

@@ -13,6 +13,8 @@ enum { SHORTEST_LABEL = 6 };
 
 extern const char flamegraph_script[] __attribute__((visibility("hidden")));
 __asm__(".pushsection .rodata\n"
+        ".globl flamegraph_script\n"
+        ".hidden flamegraph_script\n"
         "flamegraph_script:\n"
         ".incbin \"libcprofio/render/flamegraph.js\"\n"
         ".byte 0\n"

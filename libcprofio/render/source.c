@@ -15,7 +15,7 @@ struct source_row {
 	const struct routine *routine;
 	const struct flat_row *values; /* NULL for a line that has none */
 	int64_t line;
-	struct span text; /* with NULL data if it was not found */
+	struct span text; /* a line or a path; with NULL data for a line that was not found */
 };
 
 struct source {
@@ -99,8 +99,9 @@ static struct cprof_error *add_routine(struct source *source, const struct routi
 	source->routine = routine;
 	TRY(source_files_get(&source->files, routine->file, &source->text));
 	TRY(add_row(source, (struct source_row){SHOWS_NAME}));
+	const char *path = source->text.found ?: profile_text(source->files.profile, routine->file);
 	if (routine->file)
-		TRY(add_row(source, (struct source_row){SHOWS_PATH}));
+		TRY(add_row(source, (struct source_row){SHOWS_PATH, .text = span_of(path)}));
 	if (!source->text.found)
 		TRY(add_row(source, (struct source_row){SHOWS_MISSING}));
 	return add_lines(source);
@@ -140,7 +141,7 @@ static void fill(const void *context, size_t index, struct grid_row *row)
 		row->starts_group = true;
 		break;
 	case SHOWS_PATH:
-		cells[TEXT] = cell_place(cells[FILE_NAME].text, 0);
+		cells[TEXT] = cell_place(item->text, 0);
 		break;
 	case SHOWS_MISSING:
 		cells[TEXT] = cell_word(routine->file ? "(source file not found)" : "(no source place)");

@@ -5,28 +5,29 @@
 #include <errno.h>
 #include <limits.h>
 
-/* Each of these gives 0 or an errno value. */
-static int read_below(const char *dir, struct span tail, struct buffer *content)
+/* These two leave the name that they tried in `name`, and give 0 or an errno value. */
+static int try_name(const char *dir, struct span tail, struct buffer *name, struct buffer *content)
 {
-	AUTO_BUFFER struct buffer path = {0};
-	buffer_printf(&path, "%s/%.*s", dir, SPAN_ARGS(tail));
-	const char *name = buffer_text(&path);
-	return path.failure ?: file_read(name, content);
+	name->len = 0;
+	buffer_printf(name, "%s%s%.*s", dir, *dir && *tail.data != '/' ? "/" : "", SPAN_ARGS(tail));
+	const char *text = buffer_text(name);
+	return name->failure ?: file_read(text, content);
 }
 
-static int find(const struct source_files *files, struct span path, struct buffer *content)
+static int find(const struct source_files *files, struct span path, struct buffer *name,
+                struct buffer *content)
 {
 	if (path.size >= PATH_MAX)
 		return ENAMETOOLONG;
 	struct span tail = path, first;
 	do {
 		vec_each (dir, files->dirs) {
-			int failure = read_below(*dir, tail, content);
+			int failure = try_name(*dir, tail, name, content);
 			if (!failure || failure == ENOMEM)
 				return failure;
 		}
 	} while (span_split(&tail, '/', &first) && tail.size);
-	return file_read(path.data, content);
+	return try_name("", path, name, content);
 }
 
 static struct cprof_error *keep_lines(struct source_files *files, struct span content,
@@ -37,7 +38,7 @@ static struct cprof_error *keep_lines(struct source_files *files, struct span co
 	TRY_ALLOC(content.data = arena_copy(&files->arena, content));
 	for (struct span line; content.size && span_split(&content, '\n', &line);)
 		TRY_ALLOC(vec_push(&files->lines, span_trim_end(line)));
-	text->found = true;
+
 	text->count = files->lines.len - text->first;
 	return NULL;
 }
@@ -45,14 +46,17 @@ static struct cprof_error *keep_lines(struct source_files *files, struct span co
 static struct cprof_error *load(struct source_files *files, uint32_t path, struct source_text *ret)
 {
 	AUTO_BUFFER struct buffer content = {0};
+	AUTO_BUFFER struct buffer found = {0};
 	struct span name = profile_string(files->profile, path);
 	*ret = (struct source_text){.first = files->lines.len};
 	if (!path)
 		return NULL;
-	int failure = find(files, name, &content);
+	int failure = find(files, name, &found, &content);
 	TRY_ALLOC(failure != ENOMEM);
-	if (!failure)
+	if (!failure) {
+		TRY_ALLOC(ret->found = arena_copy(&files->arena, buffer_span(&found)));
 		return keep_lines(files, buffer_span(&content), ret);
+	}
 	profile_warn(files->profile, "source file not found: %s: %s; --source-dir says where to look",
 	             name.data, failure == EINVAL ? "not a regular file" : strerror(failure));
 	return profile_error(files->profile);

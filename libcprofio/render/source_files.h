@@ -16,7 +16,7 @@ struct source_files {
 };
 
 struct source_text {
-	bool found;
+	const char *found;   /* where, or NULL */
 	size_t first, count; /* its items of `lines` */
 };
 

@@ -43,7 +43,7 @@ Test(failures, allocations_in_reports)
 {
 	static const char *const commands[] = {
 		"cprof-report a.cprof --base b.pb.gz", "cprof-report a.cprof --tree --format json", "cprof-report a.cprof --callers .",
-		"cprof-report a.cprof --flamegraph", "cprof-report a.cprof --histogram", "cprof-report a.cprof --info", "cprof-report a.cprof --source .",
+		"cprof-report a.cprof --flamegraph", "cprof-report a.cprof --histogram", "cprof-report a.cprof --info", "cprof-report a.cprof --source . --source-dir .", "cprof-report a.cprof --call-sites", "cprof-report a.cprof --collapsed --format tsv",
 	};
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		fail_in_turn("ALLOCATION", commands[i]);

@@ -19,7 +19,7 @@ Test(report_source, lines_stand_beside_their_values)
 	    "cprof-report --source '^sum' --source-dir none --source-dir tree in.cprof | tail -n +3",
 	    "self  total  line  source\n"
 	    "   7      9        sum\n"
-	    "                   /build/src/a.c\n"
+	    "                   tree/src/a.c\n"
 	    "                2  int sum(void) {\n"
 	    "          2     3      int n = peek();\n"
 	    "   7      7     4      n *= 3;\n"
