@@ -229,7 +229,7 @@ static struct cprof_error *find_node(const struct reader *reader, int64_t id, ui
 static struct cprof_error *link_nodes(struct reader *reader)
 {
 	vec_each (link, &reader->links) {
-		uint32_t other;
+		uint32_t other = 0;
 		TRY(find_node(reader, link->id, link->offset, &other));
 		struct tree_node *child = &reader->tree.nodes.items[link->to_parent ? link->node : other];
 		uint32_t parent = link->to_parent ? other : link->node;
@@ -330,7 +330,7 @@ static struct cprof_error *add_timed_samples(struct reader *reader, int64_t star
 	vec_each (sample, &reader->times) {
 		if (sample->index == count)
 			continue;
-		uint32_t node;
+		uint32_t node = 0;
 		TRY(find_node(reader, reader->sample_ids.items[sample->index], reader->samples_at, &node));
 		int64_t until = sample == &vec_last(&reader->times) ? reader->range.last : sample[1].time;
 		TRY(add_hits(reader, node, 1, sample->time, until - sample->time));
@@ -344,7 +344,7 @@ static struct cprof_error *add_untimed_samples(struct reader *reader)
 	vec_each (node, &reader->nodes)
 		node->hits = reader->sample_ids.len ? 0 : node->hits;
 	vec_each (id, &reader->sample_ids) {
-		uint32_t node;
+		uint32_t node = 0;
 		TRY(find_node(reader, *id, reader->samples_at, &node));
 		reader->nodes.items[node].hits++;
 	}

@@ -119,7 +119,7 @@ static struct cprof_error *order_arcs(struct writer *writer)
 	enum { BY_ROOT = 1, BY_OTHERS = 2 };
 	struct graph *graph = &writer->graph;
 	AUTO_VEC u8_vec called = {0};
-	TRY_ALLOC(vec_resize(&called, table_len(&graph->functions)));
+	TRY_ALLOC(vec_resize(&called, table_len(&graph->functions)) && called.items);
 	bool needs_root = false;
 	for (uint32_t arc = 0; arc < graph->arcs.entries.len; arc++)
 		if (callee_of(graph, arc) != NO_CALLEE) {

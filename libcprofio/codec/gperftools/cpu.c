@@ -135,7 +135,7 @@ struct cprof_error *gperftools_read_cpu(struct span bytes, struct cprof_profile 
 	find_layout(bytes, &words);
 	uint64_t offset = offset_in(bytes, &words), microseconds = take_word(&words);
 	take_word(&words);
-	struct span map_text;
+	struct span map_text = {0};
 	TRY(find_map(bytes, words, &map_text));
 	if (!microseconds || __builtin_mul_overflow(microseconds, 1000, &profile->period))
 		return error_at_byte(offset, "the sampling period is out of range");

@@ -292,7 +292,7 @@ static struct cprof_error *read_perf_script(struct input *in,
 	                        .chains = {{.profile = profile}, {.profile = profile, .java = true}}};
 	uint32_t type;
 	TRY(add_type(&reader, SPAN(VALUE_SAMPLES), SPAN("count"), &type));
-	for (struct span line = {0}; lines_next(&reader.lines, &line);) {
+	for (struct span line = SPAN(""); lines_next(&reader.lines, &line);) {
 		struct cprof_error *err = read_line(&reader, line);
 		if (unlikely(err))
 			return error_add_place(err, ERROR_AT_LINE, reader.lines.number);
