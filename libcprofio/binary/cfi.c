@@ -112,6 +112,7 @@ static struct cprof_error *look_up(struct frame_table *table, uint64_t address, 
 	Dwarf_Regtable3 row = {.rt3_reg_table_size = MACHINE_REGISTERS, .rt3_rules = entries};
 	Dwarf_Fde fde;
 	Dwarf_Addr low, high, row_address;
+	errno = 0;
 	if (table->fdes && !dwarf_get_fde_at_pc(table->fdes, address, &fde, &low, &high, error) &&
 	    !dwarf_get_fde_info_for_all_regs3(fde, address, &row, &row_address, error)) {
 		make_rule(ret, table->file.sections[0].bytes, &row);

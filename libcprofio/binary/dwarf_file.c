@@ -115,6 +115,7 @@ struct cprof_error *dwarf_file_open(struct dwarf_file *file, const struct elf_fi
                                     bool is_split)
 {
 	static const access_methods methods = {get_section, get_byte_order, SIZE_METHODS, load_section};
+	errno = 0;
 	file->elf = elf;
 	file->access = (dwarf_access){file, &methods};
 	unsigned group = is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE;
@@ -132,8 +133,7 @@ struct cprof_error *dwarf_file_open(struct dwarf_file *file, const struct elf_fi
 
 struct cprof_error *dwarf_file_error(const struct dwarf_file *file)
 {
-	Dwarf_Unsigned code = file->error ? dwarf_errno(file->error) : DW_DLE_NE;
-	return code == DW_DLE_ALLOC_FAIL || code == DW_DLE_DBG_ALLOC ? &error_no_memory : NULL;
+	return file->error && library_ran_out_of_memory() ? &error_no_memory : NULL;
 }
 
 void dwarf_file_close(struct dwarf_file *file)

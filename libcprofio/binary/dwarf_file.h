@@ -41,7 +41,8 @@ void dwarf_file_add(struct dwarf_file *file, struct dwarf_section section);
 MUST_CHECK struct cprof_error *dwarf_file_open(struct dwarf_file *file, const struct elf_file *elf,
                                                bool is_split);
 
-/* Damage only means less information, but a call that ran out of memory makes this an error. */
+/* Damage only means less information, but a call that failed for lack of memory since errno was
+ * cleared makes this an error. */
 MUST_CHECK struct cprof_error *dwarf_file_error(const struct dwarf_file *file);
 
 void dwarf_file_close(struct dwarf_file *file);

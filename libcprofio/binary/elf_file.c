@@ -3,7 +3,6 @@
 #include "base/cursor.h"
 #include "base/file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <pthread.h>
@@ -86,8 +85,6 @@ static int read_headers(struct elf_file *file)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, start_libelf);
-	if (!span_starts(file->bytes, SPAN(ELFMAG)))
-		return ENOEXEC;
 	file->elf = elf_memory((char *)file->bytes.data, file->bytes.size);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return ENOEXEC;
@@ -136,7 +133,13 @@ static int create(const char *path, struct span bytes, size_t copy_limit, struct
 		return ENOMEM;
 	file->bytes = bytes;
 	int failure = bytes.data ? 0 : load_bytes(file, copy_limit);
-	if (!failure && !(failure = read_headers(file)))
+	if (failure)
+		return failure;
+	errno = 0;
+	failure = read_headers(file);
+	if (library_ran_out_of_memory())
+		return ENOMEM;
+	if (!failure)
 		*ret = TAKE(file);
 	return failure;
 }

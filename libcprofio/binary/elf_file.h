@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
+#include <errno.h>
 #include <gelf.h>
 #include <sys/stat.h>
 
@@ -30,6 +31,13 @@ struct elf_file {
 	bool has_build_id;
 	bool lacks_code; /* as a separate debug file does */
 };
+
+/* libelf and libdwarf do not always tell a failed allocation from damage, which would turn it into
+ * missing names. errno does, if it was cleared before the calls. */
+static inline bool library_ran_out_of_memory(void)
+{
+	return errno == ENOMEM;
+}
 
 /* These two return 0 or an errno value, which is ENOEXEC for anything but ELF. A file of at most
  * `copy_limit` bytes is read into memory, where overwriting it does no harm; others are mapped. */

@@ -13,14 +13,21 @@ static struct range from_base(uint64_t base, uint64_t start, uint64_t end, bool 
 	return is_discarded ? (struct range){0} : (struct range){base + start, base + end};
 }
 
+static uint64_t read_address(const struct unit *unit, struct cursor *cur, bool is_index)
+{
+	if (is_index)
+		return unit_address(unit, cursor_varint(cur));
+	return unit->address_size == sizeof(uint32_t) ? cursor_u32(cur) : cursor_u64(cur);
+}
+
 /* Before DWARF 5 the lists are in the main file, also for a split unit. */
 static struct cprof_error *read_old_list(const struct unit *unit, uint64_t offset, range_vec *ret)
 {
 	struct cursor cur = debug_info_at(unit->main->info, DEBUG_RANGES, unit->lists_start + offset);
-	uint64_t base = unit->base_address, sets_base = UINT64_MAX >> (64 - 8 * unit->address_size);
+	uint64_t base = unit->base_address,
+	         sets_base = unit->address_size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
 	for (bool base_is_set = false;;) {
-		uint64_t start = cursor_uint(&cur, unit->address_size);
-		uint64_t end = cursor_uint(&cur, unit->address_size);
+		uint64_t start = read_address(unit, &cur, false), end = read_address(unit, &cur, false);
 		if (!start && !end)
 			return NULL;
 		if (start == sets_base) {
@@ -30,11 +37,6 @@ static struct cprof_error *read_old_list(const struct unit *unit, uint64_t offse
 			TRY_ALLOC(add_range(unit, from_base(base, start, end, base_is_set), ret));
 		}
 	}
-}
-
-static uint64_t read_address(const struct unit *unit, struct cursor *cur, bool is_index)
-{
-	return is_index ? unit_address(unit, cursor_varint(cur)) : cursor_uint(cur, unit->address_size);
 }
 
 static struct cprof_error *read_list(const struct unit *unit, struct cursor cur, range_vec *ret)

@@ -53,6 +53,7 @@ static void close_split(struct split_reader *split)
 
 static struct cprof_error *open_worker(struct source_lookup *lookup, struct lookup_worker *worker)
 {
+	errno = 0;
 	worker->frames.end_lines = lookup->end_lines;
 	TRY(debug_reader_open(&worker->main, &lookup->main));
 	return debug_reader_open(&worker->supplement, &lookup->supplement);

@@ -65,10 +65,23 @@ static int compare_symbols(const void *first, const void *second)
 	return order ? order : span_compare(a->name, b->name);
 }
 
-/* Sorts, and drops aliases and the labels inside functions. */
-static void put_in_order(symbol_vec *symbols)
+/* Merges from the back, so that a large table is not sorted a second time. */
+static bool merge_sorted(symbol_vec *symbols, const symbol_vec *more)
 {
-	vec_sort(symbols, compare_symbols);
+	size_t own = symbols->len, other = more->len;
+	if (!vec_resize(symbols, own + other))
+		return false;
+	while (other) {
+		struct symbol *last = &symbols->items[own + other - 1];
+		bool is_own = own && compare_symbols(&symbols->items[own - 1], &more->items[other - 1]) > 0;
+		*last = is_own ? symbols->items[--own] : more->items[--other];
+	}
+	return true;
+}
+
+/* Drops aliases and the labels inside functions from sorted symbols. */
+static void prune(symbol_vec *symbols)
+{
 	size_t kept = 0;
 	vec_each (symbol, symbols) {
 		struct symbol *last = kept ? &symbols->items[kept - 1] : NULL;
@@ -90,20 +103,21 @@ struct cprof_error *symbol_table_read(struct symbol_table *table, const struct e
 	symbol_vec *symbols = &table->symbols;
 	const struct elf_file *owner = elf_file_section(debug, ".symtab") ? debug : binary;
 	table->source = SYMBOLS_FULL;
+	errno = 0;
 	TRY(add_section(symbols, owner, elf_file_section(owner, ".symtab")));
 	if (!symbols->len) {
 		TRY(go_add_functions(binary, symbols));
 		table->source = symbols->len ? SYMBOLS_GO : SYMBOLS_DYNAMIC;
 		TRY(add_section(symbols, binary, elf_file_section(binary, ".dynsym")));
 	}
-	put_in_order(symbols);
+	vec_sort(symbols, compare_symbols);
+	prune(symbols);
 
 	AUTO_VEC symbol_vec stubs = {0};
 	TRY(stubs_name(binary, table, &stubs));
-	vec_each (stub, &stubs)
-		TRY_ALLOC(vec_push(symbols, *stub));
-	if (stubs.len)
-		put_in_order(symbols);
+	vec_sort(&stubs, compare_symbols);
+	TRY_ALLOC(!library_ran_out_of_memory() && merge_sorted(symbols, &stubs));
+	prune(symbols);
 	return NULL;
 }
 

@@ -16,7 +16,7 @@ struct target {
 struct round {
 	struct symbolizer *symbolizer;
 	struct cprof_profile *profile;
-	VEC(struct module *) modules; /* by mapping, once opened */
+	struct module **modules; /* by mapping, once opened */
 	VEC(struct target) targets;
 	VEC(struct line) lines;
 	struct map group_of; /* by module */
@@ -24,7 +24,7 @@ struct round {
 
 static void end_round(struct round *round)
 {
-	vec_free(&round->modules);
+	free(round->modules);
 	vec_free(&round->targets);
 	vec_free(&round->lines);
 	map_deinit(&round->group_of);
@@ -56,7 +56,7 @@ static struct cprof_error *open_module(struct round *round, uint32_t id)
 	const struct mapping *mapping = profile_mapping(round->profile, id);
 	struct module_query query = {.path = profile_text(round->profile, mapping->file),
 	                             .id = profile_text(round->profile, mapping->build_id)};
-	return module_open(symbolizer->modules, &query, &round->modules.items[id]);
+	return module_open(symbolizer->modules, &query, &round->modules[id]);
 }
 
 /* A debug file that stands in for its binary has addresses but no offsets. A mapping of just the
@@ -110,9 +110,9 @@ static struct cprof_error *list_targets(struct round *round)
 		const struct location *location = profile_location(profile, id);
 		if (!wants_frames(round, location))
 			continue;
-		if (!round->modules.items[location->mapping])
+		if (!round->modules[location->mapping])
 			TRY(open_module(round, location->mapping));
-		const struct module *module = round->modules.items[location->mapping];
+		const struct module *module = round->modules[location->mapping];
 		uint64_t *group = map_put(&round->group_of, (uintptr_t)module);
 		TRY_ALLOC(group);
 		*group = *group ? *group : location->mapping;
@@ -216,7 +216,7 @@ static struct cprof_error *look_up(struct round *round, struct module *module,
 static struct cprof_error *symbolize_module(struct round *round, const struct target *targets,
                                             size_t count)
 {
-	struct module *module = round->modules.items[targets->mapping];
+	struct module *module = round->modules[targets->mapping];
 	AUTO_BUFFER struct buffer note = {0};
 	bool is_usable = module_is_readable(module) && debug_files_are_intact(&module->files);
 	if (is_usable)
@@ -241,8 +241,8 @@ static struct cprof_error *symbolize_module(struct round *round, const struct ta
 struct cprof_error *symbolizer_run(struct symbolizer *symbolizer, struct cprof_profile *profile)
 {
 	CLEANUP(end_round) struct round round = {symbolizer, profile};
-	TRY_ALLOC(vec_resize(&symbolizer->claimed, profile->mappings.len) &&
-	          vec_resize(&round.modules, profile->mappings.len));
+	TRY_ALLOC(vec_resize(&symbolizer->claimed, profile->mappings.len));
+	TRY_ALLOC(round.modules = calloc(profile->mappings.len, sizeof(*round.modules)));
 	TRY(list_targets(&round));
 	const struct target *targets = round.targets.items;
 	for (size_t first = 0, end = 0; first < round.targets.len; first = end) {

@@ -66,13 +66,13 @@ KEEP static void outer(void)
 
 KEEP static void handler(int number)
 {
-	outer(); /* NOLINT(bugprone-signal-handler): raise() calls this */
+	outer();
 	USE(number);
 }
 
 KEEP static void interrupted(void)
 {
-	signal(SIGUSR1, handler);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
 	USE(raise(SIGUSR1));
 }
 
