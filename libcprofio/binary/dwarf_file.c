@@ -122,7 +122,7 @@ struct cprof_error *dwarf_file_open(struct dwarf_file *file, const struct elf_fi
 	if (!file->section_count ||
 	    dwarf_object_init_b(&file->access, NULL, NULL, group, &file->debug, &file->error)) {
 		file->debug = NULL;
-		return dwarf_file_error(file);
+		return library_ran_out_of_memory() ? &error_no_memory : NULL;
 	}
 	dwarf_set_frame_undefined_value(file->debug, DWARF_UNDEFINED);
 	dwarf_set_frame_same_value(file->debug, DWARF_SAME_VALUE);

@@ -55,3 +55,14 @@ Test(failures, writes)
 	fail_in_turn("WRITE", "cprof-convert big.folded");
 	fail_in_turn("WRITE", "cprof-report --format tsv big.folded");
 }
+
+Test(failures, allocations_in_symbolizing)
+{
+	run_ok("g++ -O2 -g -gz -shared -fPIC -xc++ -o a.so - <<<'static int g(int x) { return x * x; } "
+	       "int f(int x) { return g(x); }'\n"
+	       "printf 'heap profile: 1: 8 [1: 8] @ heapprofile\\n1: 8 [1: 8] @ 0x1%%07x\\n"
+	       "MAPPED_LIBRARIES:\\n10000000-10100000 r-xp 00000000 00:00 0 %%s\\n' "
+	       "$((0x$(nm a.so | sed -n 's/ T _Z1fi//p') + 1)) $PWD/a.so >a.heap");
+	expect_output("cprof-report --collapsed a.heap", "f;g 8\n");
+	fail_in_turn("ALLOCATION", "cprof-report --collapsed --by line a.heap");
+}
