@@ -76,12 +76,12 @@ static int compare_matches(const void *first, const void *second, void *rows)
 	return tally_compare(a->total, b->total) ?: compare_names(rows, a->row, b->row);
 }
 
-static int compare_neighbours(const void *first, const void *second, void *rows)
+static int compare_neighbours(const void *first, const void *second)
 {
 	const struct neighbour *a = first, *b = second;
 	return COMPARE(a->match, b->match)
 	           ?: COMPARE(a->relation, b->relation)
-	           ?: tally_compare(a->tally, b->tally) ?: compare_names(rows, a->row, b->row);
+	           ?: tally_compare(a->tally, b->tally) ?: span_compare(a->name, b->name);
 }
 
 /* Lists the matches, and sets each one's place among them, plus one, at its row. */
@@ -128,7 +128,9 @@ struct cprof_error *neighbourhood_build(struct neighbourhood *ret, const struct 
 			*end++ = (struct neighbour){caller - 1, RELATION_CALLEE, call->callee, call->tally};
 	}
 	ret->neighbours.len = end - ret->neighbours.items;
-	vec_sort_with(&ret->neighbours, compare_neighbours, rows);
+	vec_each (neighbour, &ret->neighbours)
+		neighbour->name = rows_name(rows, neighbour->row);
+	vec_sort(&ret->neighbours, compare_neighbours);
 	return NULL;
 }
 

@@ -24,6 +24,7 @@ struct neighbour {
 	enum relation relation;
 	uint32_t row;
 	struct tally tally; /* of the call; for the match itself, its total */
+	struct span name;   /* of the row, at hand for sorting */
 };
 
 struct neighbourhood {

@@ -27,7 +27,7 @@ static void fill(const void *context, size_t index, struct grid_row *row)
 	report_fill_tally(report, neighbour->tally, &cells[TOTAL]);
 	cells[MATCH] = cell_name(rows_name(&callers->rows, match->row));
 	cells[RELATION] = cell_word(relations[neighbour->relation]);
-	cells[NAME] = cell_name(rows_name(&callers->rows, neighbour->row));
+	cells[NAME] = cell_name(neighbour->name);
 	if (neighbour->relation == RELATION_MATCH) {
 		cells[SELF] = report_value(report, tally_change(match->self));
 		cells[SELF].plus = report->subject->compared;

@@ -2,6 +2,8 @@
 #include "base/escape.h"
 #include "render/report.h"
 
+#include <inttypes.h>
+
 enum {
 	NAME_WIDTH = 50,
 	NUMBER_WIDTH = 10,
@@ -34,6 +36,16 @@ static int64_t self_of(const struct histogram *histogram, size_t index)
 	return tally_change(histogram->table.items[index].self);
 }
 
+/* Milliseconds can pass 64 bits where the unit is longer. */
+static void put_wide(struct buffer *out, __int128 number)
+{
+	const int64_t billion = 1000000000;
+	int64_t high = (int64_t)(number / billion), low = (int64_t)(number % billion);
+	buffer_put_i64(out, high ?: low);
+	if (high)
+		buffer_printf(out, "%09" PRIu64, magnitude(low));
+}
+
 /* The scaled number, valid until the scratch buffer is next used. */
 static struct span spell_number(struct histogram *histogram, int64_t value)
 {
@@ -41,14 +53,12 @@ static struct span spell_number(struct histogram *histogram, int64_t value)
 	size_t scale = histogram->report.options->scale;
 	struct buffer *out = &histogram->scratch;
 	out->len = 0;
-	if (histogram->in_ms && measure.unit.size > NS_PER_MS) {
-		buffer_printf(out, "%.0Lf", (long double)value * measure.unit.size / NS_PER_MS);
-	} else if (histogram->in_ms) {
-		buffer_put_i64(out, value / (NS_PER_MS / measure.unit.size));
+	if (histogram->in_ms) {
+		put_wide(out, (__int128)value * measure.unit.size / NS_PER_MS);
 	} else if (scale > 1) {
 		for (int i = 0; i < measure.decimals; i++)
 			value /= 10;
-		buffer_put_i64(out, (int64_t)((__int128)value / scale));
+		put_wide(out, (__int128)value / scale);
 	} else {
 		buffer_put_decimal(out, value, measure.decimals);
 	}

@@ -115,8 +115,9 @@ Test(report_top, histogram_gives_time_in_milliseconds)
 	save_server();
 	expect_contains(run_ok("cprof-report --histogram in.cprof"),
 	                "cpu (ms) has 3 unique elements and 2500 total");
-	expect_contains(run_ok("echo 'a 3' | cprof-report --histogram --value-type t/seconds -"),
-	                "and 3000 total");
+	expect_contains(
+	    run_ok("echo 'a 9000000000000000001' | cprof-report --histogram --value-type t/s -"),
+	    "and 9000000000000000001000 total");
 	expect_contains(run_ok("cprof-report --histogram --scale 1000000000 in.cprof"),
 	                "cpu has 3 unique elements and 2 total");
 }
