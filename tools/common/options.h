@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order in which tables read well */
 struct option_spec {
 	const char *name; /* without the dashes */
 	char letter;      /* 0 if there is no short form */
