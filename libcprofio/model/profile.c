@@ -180,6 +180,13 @@ void profile_set_lines(struct cprof_profile *profile, uint32_t location, const s
 	put_location(profile, &head, lines, location);
 }
 
+void profile_set_mapping(struct cprof_profile *profile, uint32_t id, struct mapping mapping)
+{
+	profile->mappings.items[id] = mapping;
+	hash_clear(&profile->mapping_index);
+	profile->indexed_mappings = 1;
+}
+
 void profile_set_function(struct cprof_profile *profile, uint32_t id, struct function function)
 {
 	profile_check(profile, table_replace(&profile->functions, id, &function, sizeof(function)));

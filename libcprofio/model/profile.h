@@ -228,6 +228,7 @@ PRINTF_LIKE(2, 3) void profile_warn(struct cprof_profile *profile, const char *f
 /* ---- Changing in place. Ids stay, so whatever refers to the entry sees the change. The next
  * profile_add_* of that kind is slow, so group the changes. ---- */
 
+void profile_set_mapping(struct cprof_profile *profile, uint32_t id, struct mapping mapping);
 void profile_set_function(struct cprof_profile *profile, uint32_t id, struct function function);
 void profile_set_lines(struct cprof_profile *profile, uint32_t location, const struct line *lines,
                        size_t count);
