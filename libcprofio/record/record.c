@@ -142,13 +142,18 @@ static struct cprof_error *check_start(struct recording *recording, bool *ret)
 static struct cprof_error *collect(struct recording *recording)
 {
 	struct target *target = &recording->target;
-	int64_t end = target->options->duration_ns ? target->options->duration_ns : INT64_MAX;
+	int64_t end;
+	if (!target->options->duration_ns ||
+	    __builtin_add_overflow(target_now(target), target->options->duration_ns, &end))
+		end = INT64_MAX;
 	int64_t next_flush = 0;
 	for (int64_t now = target_now(target);;) {
 		TRY(recording->backend->collect(recording->state, target, MIN(now + TICK_NS, end)));
 		target->profile->duration_ns = now = target_now(target);
 		bool started;
 		TRY(check_start(recording, &started));
+		if (!started)
+			end = MAX(end, now + TICK_NS);
 		if (target->ended || target->interrupted || now >= end)
 			return NULL;
 		if (started && now >= next_flush && target->profile->types.len) {

@@ -54,7 +54,7 @@ static struct cprof_error *filter_and_convert(const struct target *target,
 	TRY(load_profile(&load, &profile));
 	if (options->filter) {
 		TRY(filter_apply(options->filter, profile));
-		TRY(profile_compact(profile));
+		TRY(filter_strip(profile));
 	}
 	return codec_save(codec, profile,
 	                  &(struct write_options){.path = options->output, .rows.root = ROW_COMM});

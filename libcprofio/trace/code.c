@@ -1,6 +1,8 @@
 /* From mappings and addresses to the profile's locations. */
 #include "trace/state.h"
 
+enum { MAIN_MAPPING = 1 };
+
 /* What the kernel calls memory that has no file behind it. */
 static bool is_anonymous(struct span path)
 {
@@ -39,20 +41,35 @@ struct module *code_module(struct tracker *tracker, const struct process *proces
 	return region->module = module;
 }
 
-/* A mapping enters the profile when it is first sampled. */
-static uint32_t mapping_id(struct tracker *tracker, struct region *region)
+uint32_t code_add_mapping(struct tracker *tracker, struct mapping mapping)
 {
-	if (!region->mapping_id) {
-		struct mapping mapping = region->mapping;
-		struct span path = profile_string(tracker->profile, mapping.file);
-		if (is_kernel_image(path))
-			path = SPAN(KERNEL_IMAGE);
-		else if (span_ends(path, SPAN(" (deleted)")))
-			path.size -= strlen(" (deleted)");
-		mapping.file = profile_add_string(tracker->profile, path);
-		region->mapping_id = profile_add_mapping(tracker->profile, mapping);
-	}
-	return region->mapping_id;
+	/* Samples from within the first exec come before the main program, whose place is kept. */
+	if (!tracker->has_main && tracker->profile->mappings.len == MAIN_MAPPING)
+		profile_add_mapping(tracker->profile, (struct mapping){.flags = MAPPING_HAS_FUNCTIONS});
+	return profile_add_mapping(tracker->profile, mapping);
+}
+
+/* The region's mapping, under its plain name. */
+static struct mapping mapping_of(struct cprof_profile *profile, const struct region *region)
+{
+	struct mapping mapping = region->mapping;
+	struct span path = profile_string(profile, mapping.file);
+	if (is_kernel_image(path))
+		path = SPAN(KERNEL_IMAGE);
+	else if (span_ends(path, SPAN(" (deleted)")))
+		path.size -= strlen(" (deleted)");
+	mapping.file = profile_add_string(profile, path);
+	return mapping;
+}
+
+static void set_main(struct tracker *tracker, const struct region *region)
+{
+	struct cprof_profile *profile = tracker->profile;
+	tracker->has_main = true;
+	if (profile->mappings.len > MAIN_MAPPING)
+		profile_set_mapping(profile, MAIN_MAPPING, mapping_of(profile, region));
+	else
+		profile_add_mapping(profile, mapping_of(profile, region));
 }
 
 static bool is_in_place(const struct space *space, const struct region *region)
@@ -94,9 +111,9 @@ struct cprof_error *tracker_map(struct tracker *tracker, pid_t pid, const struct
 		                           tracker->options.other_kernel));
 
 	/* The first file to be mapped is the main program. A running program's files may soon go. */
-	bool is_main = profile->mappings.len == 1 && pid != KERNEL_PID;
+	bool is_main = !tracker->has_main && pid != KERNEL_PID;
 	if ((is_main || tracker->options.live) && code_module(tracker, process, &region) && is_main)
-		mapping_id(tracker, &region);
+		set_main(tracker, &region);
 	TRY_ALLOC(space_insert(&process->space, &region));
 	return profile_error(profile);
 }
@@ -107,10 +124,11 @@ bool tracker_is_mapped(const struct tracker *tracker, pid_t pid, uint64_t addres
 	return thread && space_find(&thread->process->space, address);
 }
 
-uint32_t code_pseudo_mapping(struct cprof_profile *profile, const char *name)
+uint32_t code_pseudo_mapping(struct tracker *tracker, const char *name)
 {
-	return profile_add_mapping(profile, (struct mapping){.file = profile_add_text(profile, name),
-	                                                     .flags = MAPPING_HAS_FUNCTIONS});
+	return code_add_mapping(tracker,
+	                        (struct mapping){.file = profile_add_text(tracker->profile, name),
+	                                         .flags = MAPPING_HAS_FUNCTIONS});
 }
 
 static struct line line_named(struct cprof_profile *profile, struct span name)
@@ -160,9 +178,12 @@ uint32_t code_location(struct tracker *tracker, struct process *process, uint64_
 		if (region->kind == CODE_ANONYMOUS)
 			return jit_location(tracker, process, address);
 		head.offset -= region->mapping.start;
-		head.mapping = mapping_id(tracker, region);
+		/* A mapping enters the profile when it is first sampled. */
+		if (!region->mapping_id)
+			region->mapping_id = code_add_mapping(tracker, mapping_of(profile, region));
+		head.mapping = region->mapping_id;
 	} else {
-		head.mapping = code_pseudo_mapping(profile, "[unknown]");
+		head.mapping = code_pseudo_mapping(tracker, "[unknown]");
 	}
 
 	/* The profile cannot find a location again once it has been symbolized. */

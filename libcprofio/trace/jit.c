@@ -37,7 +37,7 @@ static struct jit *jit_create(struct tracker *tracker, pid_t pid)
 	snprintf(jit->path, sizeof(jit->path), "/tmp/perf-%d.map", pid);
 	struct mapping mapping = {.limit = UINT64_C(1) << 56, .flags = MAPPING_HAS_FUNCTIONS};
 	mapping.file = profile_add_text(tracker->profile, jit->path);
-	jit->mapping = profile_add_mapping(tracker->profile, mapping);
+	jit->mapping = code_add_mapping(tracker, mapping);
 
 	if (tracker->options.live) {
 		char folder[32];
@@ -77,6 +77,8 @@ uint32_t jit_location(struct tracker *tracker, struct process *process, uint64_t
 void jit_catch_up(struct tracker *tracker, struct jit *jit)
 {
 	struct cprof_profile *profile = tracker->profile;
+	if (tracker->options.no_symbolize)
+		return;
 	if (tracker->options.live)
 		read_map(tracker, jit);
 	size_t still_unnamed = 0;

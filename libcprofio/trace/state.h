@@ -38,6 +38,7 @@ struct tracker {
 
 	struct map threads; /* by tid; a process is found through its first thread */
 	size_t exits;       /* since the last sweep */
+	bool has_main;      /* the main program has been mapped */
 	struct process kernel;
 	struct kernel_names kernel_names;
 
@@ -66,8 +67,9 @@ static inline struct thread *thread_of(const struct map_entry *entry)
 struct module *code_module(struct tracker *tracker, const struct process *process,
                            struct region *region);
 uint32_t code_location(struct tracker *tracker, struct process *process, uint64_t address);
+uint32_t code_add_mapping(struct tracker *tracker, struct mapping mapping);
 /* A mapping that is only a name. */
-uint32_t code_pseudo_mapping(struct cprof_profile *profile, const char *name);
+uint32_t code_pseudo_mapping(struct tracker *tracker, const char *name);
 /* A location whose one frame has this name, which stays as it is written. */
 uint32_t code_named_location(struct cprof_profile *profile, struct location head, struct span name);
 

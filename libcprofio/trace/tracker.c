@@ -59,7 +59,7 @@ static uint32_t named_frame(struct tracker *tracker, const char *name)
 	struct location head = {.offset = NO_ADDRESS};
 	/* A module lets filters and annotations tell it for the kernel's. */
 	if (!strcmp(name, FRAME_KERNEL))
-		head.mapping = code_pseudo_mapping(profile, KERNEL_IMAGE);
+		head.mapping = code_pseudo_mapping(tracker, KERNEL_IMAGE);
 	return code_named_location(profile, head, span_of(name));
 }
 

@@ -46,30 +46,26 @@ Test(record, the_command_gets_what_it_would_without_the_recorder)
 Test(record, a_signal_to_the_recorder_reaches_the_command)
 {
 	build_program("workloads", "");
-	cr_expect_eq(
-	    run(SERVE("cprof-record") AWAIT("profile.cprof", "spin") "kill $server; wait $server")
-	        .status,
-	    143);
+	cr_expect_eq(run(SERVING "serve cprof-record; await; kill $server; wait $server").status, 143);
 	struct ran report = run("cprof-report profile.cprof");
 	expect_contains(report.out, "serve_forever");
-	cr_expect(!strstr(report.err, "finish"), "%s", report.err);
+	cr_expect(!strstr(report.err, "unfinished"), "%s", report.err);
 }
 
 Test(record, a_killed_recorder_leaves_a_readable_file_and_a_running_program)
 {
 	build_program("workloads", "");
-	run_ok(SERVE("cprof-record")
-	           AWAIT("profile.cprof",
-	                 "spin") "kill -KILL $server; wait $server || true; exec 3>&-; read used <&4");
+	run_ok(SERVING "serve cprof-record; await; kill -KILL $server; wait $server || true;"
+	               "exec 3>&-; read used <&4");
 	expect_contains(run_ok("cprof-report --collapsed profile.cprof"), "serve_forever;spin");
 }
 
 Test(record, the_duration_ends_the_recording_and_not_the_command)
 {
-	expect_failure(
-	    "cprof-record -d 0.1 sh -c 'until cprof-report profile.cprof >/dev/null 2>said &&"
-	    " ! test -s said; do sleep 0.05; done; echo still here >&2; exit 3'",
-	    3, "still here");
+	expect_failure("cprof-record -d 0.1 sh -c 'until cprof-report profile.cprof >said 2>&1 &&"
+	               " ! grep -q unfinished said; do sleep 0.05; done; echo still here >&2; exit 3'",
+	               3, "still here");
+	expect_failure("cprof-record -d 0.000001 -o none ./missing", 127, "cannot run");
 }
 
 Test(record, a_full_disk_is_an_error)
@@ -113,6 +109,8 @@ Test(record, says_what_would_allow_it_when_refused)
 	build_program("refuse", "");
 	expect_failure("./refuse perf cprof-record --backend perf touch ran", 125,
 	               "perf_event_paranoid");
-	expect_failure("./refuse both cprof-record touch ran", 125, "perf_event_paranoid");
+	/* LeakSanitizer needs ptrace. */
+	expect_failure("ASAN_OPTIONS=detect_leaks=0 ./refuse both cprof-record touch ran", 125,
+	               "perf_event_paranoid");
 	expect_output("ls -A", "refuse\n");
 }

@@ -137,9 +137,8 @@ Test(record_perf, an_event_becomes_the_value)
 Test(record_perf, attaches_to_every_thread_and_leaves_them_running)
 {
 	build_program("workloads", "");
-	run_ok(SERVE("") RECORD "-p $server & recorder=$!;" AWAIT(
-	    FILE, "spin") "kill -INT $recorder; wait $recorder;" RECORD "-o timed -p $server -d 0.3;"
-	                  "exec 3>&-; wait $server");
+	run_ok(SERVING "serve; " RECORD "-p $server & recorder=$!; await; kill -INT $recorder;"
+	               "wait $recorder; " RECORD "-o timed -p $server -d 0.5; exec 3>&-; wait $server");
 	cr_expect_gt(share_where(FILE, "^workloads;.*serve_forever;spin"), 0.7);
 	expect_output("cprof-report --by thread --format tsv timed | grep -c server", "2\n");
 }
@@ -147,8 +146,8 @@ Test(record_perf, attaches_to_every_thread_and_leaves_them_running)
 Test(record_perf, attaching_ends_with_the_process)
 {
 	build_program("workloads", "");
-	run_ok(SERVE("") RECORD
-	       "-p $server 3>&- & recorder=$!;" AWAIT(FILE, "spin") "exec 3>&-; wait $recorder");
+	run_ok(SERVING "serve; " RECORD
+	               "-p $server 3>&- & recorder=$!; await; exec 3>&-; wait $recorder");
 }
 
 Test(record_perf, lost_samples_are_counted_and_stay_in_the_total)
@@ -160,4 +159,10 @@ Test(record_perf, lost_samples_are_counted_and_stay_in_the_total)
 	expect_near(total_where(FILE, "^") / used, 1, 0.15);
 	cr_expect_gt(health_total(FILE, "missed"), 100);
 	cr_expect_lt(share_where(FILE, "kernel"), 0.2);
+}
+
+Test(record_perf, allocations_may_fail)
+{
+	build_program("workloads", "-static -s");
+	fail_allocations(RECORD "./workloads children 1 2500", 125);
 }

@@ -1,4 +1,5 @@
 /* perf.data as the real perf writes it, against what perf script makes of it. */
+#include "support/codecs.h"
 #include "support/recording.h"
 
 #define PERF "perf record -q -N "
@@ -112,8 +113,38 @@ Test(perf_record, a_rebuilt_binary_is_not_used)
 	cr_expect_gt(share_where("--debug-dir kept perf.data", "part_plain;burn"), 0.2);
 }
 
-Test(perf_record, a_cut_file_is_refused)
+/* Whether the bytes are refused, which has to be with a place. */
+static bool is_refused(struct span bytes)
 {
-	run_ok(PERF "true; head -c -100 perf.data >cut.data");
-	expect_failure("cprof-report cut.data", 1, "cut.data: byte ");
+	AUTO_PROFILE struct cprof_profile *profile = NULL;
+	struct cprof_error *err = read_bytes(bytes, &profile);
+	cr_assert(!err || err->place || err->code != CPROF_ERR_CORRUPT, "no place in: %s",
+	          err ? err->message : "");
+	bool refused = err;
+	cprof_error_destroy(err);
+	return refused;
+}
+
+Test(perf_record, a_cut_is_refused_and_a_flipped_bit_does_no_harm)
+{
+	enum { MAGIC = 8, MOST_PLACES = 4000 };
+	run_ok(PERF "-e cpu-clock:u,page-faults:u -F 99 --call-graph dwarf,64 true");
+	AUTO_BUFFER struct buffer file = {0};
+	buffer_put(&file, read_file("perf.data"));
+	cr_assert(!is_refused(buffer_span(&file)));
+	uint64_t seed = 1;
+	for (size_t at = MAGIC; at < file.len; at += 1 + file.len / MOST_PLACES) {
+		cr_assert(is_refused(span_head(buffer_span(&file), at)), "cut at %zu", at);
+		uint64_t bit = random_below(&seed, 8);
+		file.data[at] ^= (char)(1 << bit);
+		is_refused(buffer_span(&file));
+		file.data[at] ^= (char)(1 << bit);
+	}
+}
+
+Test(perf_record, allocations_may_fail)
+{
+	build_program("workloads", "-static -s");
+	run_ok(PERF "-e cpu-clock:u --call-graph dwarf,1024 ./workloads children 1 2000");
+	fail_allocations("cprof-convert -j 1 -o out perf.data", 1);
 }

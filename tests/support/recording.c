@@ -44,3 +44,17 @@ double health_total(const char *path, const char *field)
 	return run_number("cprof-report --info --format json %s | jq '[.processes[].%s] | add'", path,
 	                  field);
 }
+
+void fail_allocations(const char *command, int status)
+{
+#ifdef __SANITIZE_ADDRESS__
+	cr_skip_test("AddressSanitizer replaces the allocator itself");
+#endif
+	run_ok("cc -shared -fPIC -o fail.so $PROGRAMS/fail_calls.c\n"
+	       "for ((n = 1; ; n += 1 + n / 20)); do\n"
+	       "  FAIL_ALLOCATION=$n LD_PRELOAD=./fail.so %s 2>err ||\n"
+	       "    [[ $? = %d && -s err ]] || { echo allocation $n >&2; exit 1; }\n"
+	       "  rm failed 2>/dev/null || break\n"
+	       "done; [ $n -gt 50 ]",
+	       command, status);
+}

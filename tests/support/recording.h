@@ -22,6 +22,10 @@ double share_where(const char *path, const char *stack);
 /* A field of the processes in a profile's sampler health, summed. */
 double health_total(const char *path, const char *field);
 
+/* Makes the allocations of a command fail in turn. It must then succeed, or give a message and this
+ * status. A program that it runs has to be static, to be out of the failing allocator's reach. */
+void fail_allocations(const char *command, int status);
+
 #define expect_near(actual, expected, margin)                                         \
 	do {                                                                              \
 		double actual_ = (actual), expected_ = (expected);                            \
@@ -29,11 +33,10 @@ double health_total(const char *path, const char *field);
 		          "%s is %g, not %g", #actual, actual_, expected_);                   \
 	} while (0)
 
-/* Starts `workloads serve` as $server, which ends when descriptor 3 is closed. */
-#define SERVE(prefix)                                                                      \
-	"mkfifo in out; " prefix " ./workloads serve 2 <in >out & server=$!; exec 3>in 4<out;" \
-	"read ready <&4;"
-/* Waits until a recording that is under way has samples in a function. */
-#define AWAIT(file, name)                                                             \
-	"until cprof-report --collapsed " file " 2>/dev/null | grep " name " >/dev/null;" \
-	"do sleep 0.05; done;"
+/* Shell functions. `serve [PREFIX]` starts `workloads serve` as $server, which ends when descriptor
+ * 3 is closed. `await` waits until the unfinished profile.cprof has samples of its work. */
+#define SERVING                                                                                   \
+	"serve() { mkfifo in out; \"$@\" ./workloads serve 2 <in >out & server=$!; exec 3>in 4<out; " \
+	"read ready <&4; }\n"                                                                         \
+	"await() { until cprof-report --collapsed profile.cprof 2>&1 | grep spin >/dev/null; do "     \
+	"sleep 0.05; done; }\n"

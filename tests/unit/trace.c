@@ -85,6 +85,19 @@ Test(trace, tasks_that_have_gone_are_released, .init = set_up, .fini = tear_down
 	cr_expect(tracker_is_mapped(tracker, 1, 0x1000));
 }
 
+Test(trace, the_main_program_is_the_first_mapping_even_if_its_exec_was_sampled)
+{
+	profile = profile_create();
+	assert_ok(tracker_create(profile, &(struct tracker_options){0}, &tracker));
+	struct trace_sample in_exec = {{1, 1}, NO_TIME, .in_kernel = true};
+	assert_ok(tracker_add_chain(tracker, &in_exec, NULL, 0, true));
+	assert_ok(tracker_map(tracker, 1, &(struct code_range){0x1000, 0x2000, 0, "/no/main"}));
+	assert_ok(tracker_add_chain(tracker, &in_exec, &(uint64_t){0x1000}, 1, true));
+	cr_assert_eq(profile->mappings.len, 3);
+	cr_expect_str_eq(profile_text(profile, profile_mapping(profile, 1)->file), "/no/main");
+	tear_down();
+}
+
 Test(trace, kernel_names_allow_for_a_kernel_that_has_moved, .init = set_up, .fini = tear_down)
 {
 	write_file("kallsyms", SPAN("0000 A per_cpu\n5000 T _text\n5100 t first\n5200 T second\n5200 D "
