@@ -49,7 +49,10 @@ class Merger:
         blames_input = done.returncode == EXIT_BAD_INPUT and len(parts) > 0
         if done.returncode not in (0, EXIT_USAGE) and not blames_input:
             raise RuntimeError(f"{self.command[0]} ended with status {done.returncode}: {said}")
-        return Partial(done.stdout, names[0], tuple(said.splitlines()), done.returncode)
+        messages = tuple(said.splitlines())
+        if blames_input and "--skip-bad" in self.command and said.count("skipped: ") == len(names):
+            return Partial(messages=messages[:-1])  # other partitions may still have good inputs
+        return Partial(done.stdout, names[0], messages, done.returncode)
 
     def combine(self, left: Partial, right: Partial) -> Partial:
         merged = Partial(status=left.status or right.status)
