@@ -159,7 +159,8 @@ static struct cprof_error *explain_nothing(const struct counts *counts, struct t
 	const char *remedy =
 	    options->count
 	        ? "compile with -g and -finstrument-functions (for functions and calls) or "
-	          "-fsanitize-coverage=trace-pc (for lines), and link with -lcprofrt"
+	          "-fsanitize-coverage=trace-pc (for lines), and link with -lcprofrt "
+	          "(with -flto, after -Wl,--no-as-needed)"
 	        : "put CPROF_SCOPE(\"name\") from <cprof/runtime.h> in the blocks to time, compile "
 	          "without -DCPROF_DISABLE, and link with -lcprofrt";
 	if (!(seen & SEEN_RUNTIME))
