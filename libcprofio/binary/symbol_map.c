@@ -36,11 +36,6 @@ static bool link_last_symbol(struct symbol_map *map, uint64_t cell)
 	return true;
 }
 
-static bool keep_text(struct symbol_map *map, struct span *text)
-{
-	return (text->data = text->size ? arena_copy(&map->names, *text) : "");
-}
-
 static struct cprof_error *add_symbol(struct symbol_map *map, struct map_symbol symbol)
 {
 	unsigned grid = 0;
@@ -49,7 +44,7 @@ static struct cprof_error *add_symbol(struct symbol_map *map, struct map_symbol 
 	uint64_t last = symbol.start + symbol.size - 1;
 	if (grid == GRIDS || last < symbol.start || !symbol.name.size)
 		return NULL;
-	TRY_ALLOC(keep_text(map, &symbol.name) && keep_text(map, &symbol.module) &&
+	TRY_ALLOC((symbol.name.data = arena_copy(&map->names, symbol.name)) &&
 	          vec_push(&map->symbols, symbol));
 	map->grids |= 1U << grid;
 	TRY_ALLOC(link_last_symbol(map, cell_key(grid, symbol.start)));
@@ -148,44 +143,6 @@ struct cprof_error *symbol_map_read_perf(struct symbol_map *map, const char *pat
 		if (end)
 			TRY(add_perf_lines(map, span_between(text, end)));
 		map->bytes_read += end ? end + 1 - text : got;
-	}
-	return NULL;
-}
-
-static int compare_starts(const void *first, const void *second)
-{
-	const struct map_symbol *a = first, *b = second;
-	/* Of aliases, the one that is listed last is used, as in perf. */
-	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->name.data, b->name.data);
-}
-
-struct cprof_error *symbol_map_read_kallsyms(struct symbol_map *map, const char *path)
-{
-	/* A symbol reaches to the next, but not across the gap after the kernel or a module. */
-	enum { LARGEST_FUNCTION = 1 << 20, LAST_FUNCTION = 4096 };
-	AUTO_BUFFER struct buffer content = {0};
-	int failure = file_read(path, &content);
-	TRY_ALLOC(failure != ENOMEM);
-	AUTO_VEC VEC(struct map_symbol) all = {0};
-	struct span text = failure ? SPAN("") : buffer_span(&content);
-	for (struct span line; span_split(&text, '\n', &line);) {
-		struct map_symbol symbol = {0};
-		if (!take_hex(&line, &symbol.start) || !symbol.start)
-			continue;
-		struct span type = take_word(&line);
-		symbol.size = type.size == 1 && span_find(SPAN("tTwW"), type);
-		symbol.name = take_word(&line);
-		symbol.module = take_word(&line);
-		TRY_ALLOC(vec_push(&all, symbol));
-	}
-	vec_sort(&all, compare_starts);
-	for (size_t i = 0, next = 0; i < all.len; i++) {
-		struct map_symbol symbol = all.items[i];
-		while (next < all.len && all.items[next].start <= symbol.start)
-			next++;
-		uint64_t gap = next < all.len ? all.items[next].start - symbol.start : UINT64_MAX;
-		symbol.size *= gap <= LARGEST_FUNCTION ? gap : LAST_FUNCTION;
-		TRY(add_symbol(map, symbol));
 	}
 	return NULL;
 }

@@ -1,4 +1,4 @@
-/* Names for code that has no ELF file: a JIT's perf map, or the kernel's kallsyms. Addresses are
+/* Names for a JIT's code, from its perf map. Addresses are
  * absolute. A zeroed map is empty. A file that is missing or unreadable adds nothing, and neither
  * does a line that makes no sense, so the only error is a lack of memory. */
 #pragma once
@@ -11,8 +11,7 @@
 
 struct map_symbol {
 	uint64_t start, size;
-	struct span name;   /* followed by a NUL */
-	struct span module; /* of a kernel symbol, such as "[ext4]"; else empty */
+	struct span name; /* followed by a NUL */
 };
 
 struct symbol_map {
@@ -32,9 +31,6 @@ void symbol_map_perf_path(pid_t pid, char ret[SYMBOL_MAP_PATH_SIZE]);
  * `owner`, to this user or to root, since anyone can create one in /tmp. */
 MUST_CHECK struct cprof_error *symbol_map_read_perf(struct symbol_map *map, const char *path,
                                                     uid_t owner);
-
-/* Adds the functions in a file like /proc/kallsyms; none if the kernel hides their addresses. */
-MUST_CHECK struct cprof_error *symbol_map_read_kallsyms(struct symbol_map *map, const char *path);
 
 /* The last added symbol that covers the address, or NULL. Valid until the next read. */
 const struct map_symbol *symbol_map_find(const struct symbol_map *map, uint64_t address);

@@ -159,6 +159,19 @@ static bool step_by_frame_pointer(struct walk *walk)
 	       read_word(walk, frame + MACHINE_WORD, &registers->values[MACHINE_PC]);
 }
 
+/* Changes nothing unless the frame pointer leads to a caller, as at the end of a chain it does not.
+ */
+static bool try_frame_pointer(struct walk *walk)
+{
+	struct registers before = walk->registers;
+	struct unwind_mapping caller = walk->mapping;
+	if (step_by_frame_pointer(walk) &&
+	    find_mapping(walk, walk->registers.values[MACHINE_PC] - 1, &caller))
+		return true;
+	walk->registers = before;
+	return false;
+}
+
 enum outcome { STEPPED, STACK_ENDS, STACK_CUT };
 
 static enum outcome step(struct walk *walk, const struct rule *rule)
@@ -167,8 +180,10 @@ static enum outcome step(struct walk *walk, const struct rule *rule)
 		return STACK_ENDS;
 	const uint64_t *values = walk->registers.values;
 	uint64_t stack_pointer = values[MACHINE_SP];
-	if (rule->kind == RULE_TABLE && !walk->input->frame_pointers) {
-		if (!step_by_table(walk, rule))
+	if (rule->kind == RULE_TABLE) {
+		bool trusts_pointer =
+		    walk->input->frame_pointers && !walk->interrupted && !rule->is_signal_trampoline;
+		if (!(trusts_pointer && try_frame_pointer(walk)) && !step_by_table(walk, rule))
 			return STACK_CUT;
 		if (!values[MACHINE_PC])
 			return STACK_ENDS;

@@ -21,7 +21,7 @@ struct unwind_mapping {
 struct unwind_input {
 	struct registers registers; /* MACHINE_PC and MACHINE_SP must be known */
 	struct unwind_memory stack;
-	bool frame_pointers; /* ignore call frame information, but for telling where a stack ends */
+	bool frame_pointers; /* from a caller on, follow these wherever they lead to code */
 
 	/* False if no executable mapping holds the address. */
 	bool (*find_mapping)(void *context, uint64_t address, struct unwind_mapping *ret);

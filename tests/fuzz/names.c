@@ -1,4 +1,4 @@
-/* The input is a symbol to demangle, a perf map and a kallsyms file. */
+/* The input is a symbol to demangle, and a perf map. */
 #include "binary.h"
 
 #include "binary/demangle.h"
@@ -13,9 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		must(demangle_profile(profile, mode));
 
 	CLEANUP(symbol_map_deinit) struct symbol_map map = {0};
-	const char *path = as_file(data, size);
-	must(symbol_map_read_perf(&map, path, 0));
-	must(symbol_map_read_kallsyms(&map, path));
+	must(symbol_map_read_perf(&map, as_file(data, size), 0));
 	vec_each (symbol, &map.symbols)
 		if (!symbol_map_find(&map, symbol->start + symbol->size - 1))
 			abort();

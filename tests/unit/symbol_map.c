@@ -50,19 +50,3 @@ Test(symbol_map, finding_agrees_with_a_search_of_every_symbol)
 		cr_assert_eq(symbol_map_find(&map, address), last);
 	}
 }
-
-Test(symbol_map, a_kernel_function_reaches_to_the_next_symbol)
-{
-	write_file("kallsyms", SPAN("ffffffffc0000000 t ext4_read\t[ext4]\n"
-	                            "ffffffff81000000 T first\n"
-	                            "ffffffff81000100 t second\n"
-	                            "ffffffff81000180 D data\n"
-	                            "0000000000000000 T hidden\n"));
-	CLEANUP(symbol_map_deinit) struct symbol_map map = {0};
-	assert_ok(symbol_map_read_kallsyms(&map, "kallsyms"));
-	cr_expect_str_eq(name_at(&map, 0xffffffff810000ff), "first");
-	cr_expect_str_eq(name_at(&map, 0xffffffff81000100), "second");
-	cr_expect_str_eq(name_at(&map, 0xffffffff81000180), "");
-	cr_expect_str_eq(name_at(&map, 0), "");
-	cr_expect_str_eq(symbol_map_find(&map, 0xffffffffc0000010)->module.data, "[ext4]");
-}

@@ -29,6 +29,7 @@ static struct {
 	struct module_set *modules;
 	VEC(struct unwind_mapping) mappings;
 	u64_vec addresses;
+	bool frame_pointers;
 	uint64_t outer; /* a return address that every stack has */
 	unsigned steps, wrong;
 	uint64_t first_wrong;
@@ -72,6 +73,7 @@ static void on_step(UNUSED int number, UNUSED siginfo_t *info, void *context)
 	static const uint8_t words[] = MACHINE_CONTEXT_WORDS;
 	struct unwind_input input = {.registers.known = MACHINE_ALL_REGISTERS,
 	                             .find_mapping = find_mapping,
+	                             .frame_pointers = world.frame_pointers,
 	                             .fetch_memory = fetch_word};
 	for (size_t i = 0; i < MACHINE_REGISTERS; i++)
 		input.registers.values[i] = ((const uint64_t *)context)[words[i]];
@@ -93,7 +95,8 @@ static void on_start(UNUSED int number, UNUSED siginfo_t *info, void *context)
 
 __attribute__((noinline)) static int step_through(int (*entry)(int))
 {
-	world.outer = (uintptr_t)__builtin_return_address(0);
+	/* Asking for the frame gives this function a frame pointer. */
+	world.outer = ((const uint64_t *)__builtin_frame_address(0))[1];
 	sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
 	sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = on_start, .sa_flags = SA_SIGINFO}, NULL);
 	raise(SIGUSR1);
@@ -141,6 +144,12 @@ Test(unwind, by_frame_pointers)
 {
 	expect_whole_at_every_step(
 	    "-DINNER=variable -fno-asynchronous-unwind-tables -fno-omit-frame-pointer");
+}
+
+Test(unwind, trusted_frame_pointers_still_reach_the_first_frame)
+{
+	world.frame_pointers = true;
+	expect_whole_at_every_step("-DINNER=variable -fno-omit-frame-pointer");
 }
 
 #endif
