@@ -136,6 +136,7 @@ Test(perf_script, deep_chains_read_up_to_the_limit)
 
 Test(perf_script, collapsed_stacks_that_resemble_it_are_left_alone)
 {
-	static const char text[] = "add (x) 3\nsig ffffffff81000000 5\nthread 1 main: loop;f 10\n";
+	static const char text[] =
+	    "add (x) 3\nbig 9007199254740993\nsig ffffffff81000000 5\nthread 1 main: loop;f 10\n";
 	expect_stacks("", text, text);
 }

@@ -311,8 +311,9 @@ static bool is_telling(struct span line)
 	    perf_parse_task(header.task).tid != NO_TASK_ID)
 		return true;
 	struct span before = line;
-	struct word last = take_last_word(&before);
-	if (before.size && is_digit(last.text.data[0]) && last.width < 16)
+	int64_t count;
+	if (number_parse_scaled(take_last_word(&before).text, 0, &count) != NUMBER_INVALID &&
+	    before.size)
 		return false; /* it may be a collapsed stack and its count */
 	if (!timed)
 		header = perf_parse_untimed_header(line);
