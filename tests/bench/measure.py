@@ -24,7 +24,8 @@ def arguments(command: str) -> list[str]:
     if " | " in command or " && " in command:
         return ["bash", "-o", "pipefail", "-c", command]
     words = shlex.split(command)
-    return [name for word in words for name in (sorted(glob(word)) or [word])]
+    return [name for word in words
+            for name in (sorted(glob(word)) if word.endswith("/*") else [word])]
 
 
 def seconds(command: str) -> float:
