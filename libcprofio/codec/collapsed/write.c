@@ -1,32 +1,29 @@
 /* Lines are sorted before they are made. A frame is its name and then either ";" or the end of the
  * stack; with those pieces ranked in bytewise order, lines compare as short lists of ranks. */
 #include "base/escape.h"
+#include "base/sort.h"
 #include "codec/collapsed/collapsed.h"
 #include "model/value.h"
 
 #include <endian.h>
 
-struct stack_line {
-	const uint32_t *ranks; /* root first, big-endian so that memcmp orders them */
-	uint32_t len;
-	int64_t value;
-};
-
 struct writer {
 	struct rows rows;
-	struct table pieces;
-	u32_vec piece_ranks; /* for row n, at 2n as a leaf and at 2n + 1 as a caller */
-	u32_vec by_rank;
+	struct buffer names; /* of the rows, each with a ";" after it */
+	/* For row n, at 2n as a leaf and at 2n + 1 as a caller. Big-endian, so that bytes order them.
+	 */
+	u32_vec ranks;
+	VEC(struct sort_item) pieces; /* by rank, once sorted */
 	struct arena arena;
-	VEC(struct stack_line) lines;
+	VEC(struct sort_item) lines; /* a key is ranks, root first */
 };
 
 static void writer_deinit(struct writer *writer)
 {
 	rows_deinit(&writer->rows);
-	table_deinit(&writer->pieces);
-	vec_free(&writer->piece_ranks);
-	vec_free(&writer->by_rank);
+	buffer_deinit(&writer->names);
+	vec_free(&writer->ranks);
+	vec_free(&writer->pieces);
 	arena_deinit(&writer->arena);
 	vec_free(&writer->lines);
 }
@@ -38,77 +35,92 @@ static void put_name(struct buffer *out, struct span name, bool terminal)
 		escape_put(out, name, ESCAPE_TERMINAL);
 	else
 		buffer_put(out, name);
-	for (char *c = out->data + start; c && c < out->data + out->len; c++)
-		*c = (char)(*c == ';' ? ':' : *c == '\n' || *c == '\r' ? ' ' : *c);
-}
-
-static int compare_pieces(const void *a, const void *b, void *pieces)
-{
-	return span_compare(table_get(pieces, *(const uint32_t *)a),
-	                    table_get(pieces, *(const uint32_t *)b));
+	for (char *c = out->data + start, *end = out->data + out->len; c && c < end; c++)
+		if (unlikely(*c == ';' || *c == '\n' || *c == '\r'))
+			*c = *c == ';' ? ':' : ' ';
 }
 
 static struct cprof_error *rank_pieces(struct writer *writer, bool terminal)
 {
-	AUTO_BUFFER struct buffer text = {0};
+	size_t count = 2 * writer->rows.rows.len;
 	for (size_t row = 0; row < writer->rows.rows.len; row++) {
-		text.len = 0;
-		put_name(&text, rows_name(&writer->rows, row), terminal);
-		buffer_putc(&text, ';');
-		TRY(buffer_error(&text));
-		for (size_t size = text.len - 1; size <= text.len; size++) {
-			uint32_t piece = table_intern(&writer->pieces, text.data, size);
-			TRY_ALLOC(piece != TABLE_NONE && vec_push(&writer->piece_ranks, piece));
-		}
+		put_name(&writer->names, rows_name(&writer->rows, row), terminal);
+		buffer_putc(&writer->names, ';');
 	}
-	size_t count = table_len(&writer->pieces);
-	AUTO_VEC u32_vec rank_of = {0};
-	TRY_ALLOC(vec_resize(&writer->by_rank, count) && vec_resize(&rank_of, count));
-	for (size_t i = 0; i < count; i++)
-		writer->by_rank.items[i] = i;
-	vec_sort_with(&writer->by_rank, compare_pieces, &writer->pieces);
-	for (size_t rank = 0; rank < count; rank++)
-		rank_of.items[writer->by_rank.items[rank]] = htobe32(rank);
-	vec_each (piece, &writer->piece_ranks)
-		*piece = rank_of.items[*piece];
+	TRY_ALLOC(!writer->names.failure && vec_resize(&writer->ranks, count) &&
+	          vec_resize(&writer->pieces, count));
+	struct sort_item *pieces = writer->pieces.items;
+	struct span name, rest = buffer_span(&writer->names);
+	for (size_t i = 0; i < count && span_split(&rest, ';', &name); i += 2) {
+		pieces[i] = (struct sort_item){name, (int64_t)i};
+		pieces[i + 1] = (struct sort_item){{name.data, name.size + 1}, (int64_t)i + 1};
+	}
+	TRY_ALLOC(sort_by_key(pieces, count));
+	for (size_t i = 0, rank = 0; i < count; i++) {
+		rank = span_equal(pieces[i].key, pieces[rank].key) ? rank : i;
+		writer->ranks.items[pieces[i].value] = htobe32(rank);
+	}
 	return NULL;
 }
 
 static struct cprof_error *list_lines(struct writer *writer, const struct cprof_profile *profile,
                                       size_t type)
 {
+	TRY_ALLOC(vec_reserve(&writer->lines, profile->samples.len));
 	for (size_t i = 0; i < profile->samples.len; i++) {
 		int64_t value = profile_values(profile, i)[type];
 		if (!value)
 			continue;
 		struct row_path path = rows_of_sample(&writer->rows, &profile->samples.items[i]);
 		uint32_t *ranks = arena_alloc(&writer->arena, path.len * sizeof(*ranks));
-		TRY_ALLOC(ranks && vec_push(&writer->lines, (struct stack_line){ranks, path.len, value}));
+		TRY_ALLOC(ranks);
 		for (size_t n = 0; n < path.len; n++)
-			ranks[path.len - 1 - n] = writer->piece_ranks.items[2 * path.rows[n] + (n > 0)];
+			ranks[path.len - 1 - n] = writer->ranks.items[2 * path.rows[n] + (n > 0)];
+		writer->lines.items[writer->lines.len++] =
+		    (struct sort_item){{(char *)ranks, path.len * sizeof(*ranks)}, value};
 	}
+	TRY_ALLOC(sort_by_key(writer->lines.items, writer->lines.len));
 	return NULL;
-}
-
-static int compare_lines(const void *first, const void *second)
-{
-	const struct stack_line *a = first, *b = second;
-	int order = memcmp(a->ranks, b->ranks, MIN(a->len, b->len) * sizeof(*a->ranks));
-	return order ? order : COMPARE(a->len, b->len);
 }
 
 /* Sums each run of equal lines into its last, before anything is written. */
 static bool sum_lines(struct writer *writer)
 {
 	for (size_t i = 1; i < writer->lines.len; i++) {
-		struct stack_line *line = &writer->lines.items[i], *before = line - 1;
-		if (line->len != before->len || compare_lines(line, before))
+		struct sort_item *line = &writer->lines.items[i], *before = line - 1;
+		if (!span_equal(line->key, before->key))
 			continue;
 		if (__builtin_add_overflow(line->value, before->value, &line->value))
 			return false;
 		before->value = 0;
 	}
 	return true;
+}
+
+static struct span piece_at(const struct writer *writer, struct span ranks, size_t n)
+{
+	return writer->pieces.items[be32toh(((const uint32_t *)ranks.data)[n])].key;
+}
+
+/* A line shares most of its text with the one before, which `text` holds. */
+static void put_lines(const struct writer *writer, int decimals, struct buffer *text,
+                      struct buffer *out)
+{
+	struct span before = SPAN("");
+	vec_each (line, &writer->lines) {
+		if (!line->value)
+			continue;
+		size_t shared = span_common(before, line->key) / sizeof(uint32_t);
+		for (size_t n = shared; n < before.size / sizeof(uint32_t) && !text->failure; n++)
+			text->len -= piece_at(writer, before, n).size;
+		for (size_t n = shared; n < line->key.size / sizeof(uint32_t); n++)
+			buffer_put(text, piece_at(writer, line->key, n));
+		before = line->key;
+		buffer_put(out, buffer_span(text));
+		buffer_putc(out, ' ');
+		buffer_put_decimal(out, line->value, decimals);
+		buffer_putc(out, '\n');
+	}
 }
 
 struct cprof_error *collapsed_write(const struct cprof_profile *profile,
@@ -120,20 +132,9 @@ struct cprof_error *collapsed_write(const struct cprof_profile *profile,
 	TRY(rows_init(&writer.rows, profile, &options->rows));
 	TRY(rank_pieces(&writer, options->terminal));
 	TRY(list_lines(&writer, profile, type));
-	vec_sort(&writer.lines, compare_lines);
 	if (!sum_lines(&writer))
 		return value_overflow(profile, type);
-
-	int decimals = value_decimals(profile, type);
-	vec_each (line, &writer.lines) {
-		if (!line->value)
-			continue;
-		for (size_t n = 0; n < line->len; n++)
-			buffer_put(out,
-			           table_get(&writer.pieces, writer.by_rank.items[be32toh(line->ranks[n])]));
-		buffer_putc(out, ' ');
-		buffer_put_decimal(out, line->value, decimals);
-		buffer_putc(out, '\n');
-	}
-	return NULL;
+	AUTO_BUFFER struct buffer text = {0};
+	put_lines(&writer, value_decimals(profile, type), &text, out);
+	return buffer_error(&text);
 }
