@@ -41,12 +41,31 @@ uint32_t table_intern(struct table *table, const void *data, size_t size)
 	return intern_hashed(table, (struct span){data, size}, hash_bytes(data, size));
 }
 
-uint32_t table_intern_from(struct table *table, const struct table *source, uint32_t id)
+/* The entry that a search for this hash most likely ends at. */
+static ALWAYS_INLINE const struct table_entry *likely_entry(const struct table *table,
+                                                            uint32_t hash)
 {
-	struct span key = table_get(source, id);
-	uint32_t hash =
-	    id < source->indexed ? source->entries.items[id].hash : hash_bytes(key.data, key.size);
-	return intern_hashed(table, key, hash);
+	struct hash_slot slot = table->index.slots[hash & (table->index.cap - 1)];
+	return &table->entries.items[slot.entry - (slot.entry != 0)];
+}
+
+bool table_intern_many(struct table *table, const struct table_entry *keys, size_t count,
+                       uint32_t *ids)
+{
+	if (!hash_reserve(&table->index, table->entries.len + count))
+		return false;
+	/* A search reads a slot, an entry and its bytes, each found through the one before. */
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&table->index.slots[keys[i].hash & (table->index.cap - 1)]);
+	for (size_t i = 0; table->entries.len && i < count; i++)
+		__builtin_prefetch(likely_entry(table, keys[i].hash));
+	for (size_t i = 0; table->entries.len && i < count; i++)
+		__builtin_prefetch(likely_entry(table, keys[i].hash)->data);
+	for (size_t i = 0; i < count; i++)
+		if ((ids[i] = intern_hashed(table, (struct span){keys[i].data, keys[i].size},
+		                            keys[i].hash)) == TABLE_NONE)
+			return false;
+	return true;
 }
 
 uint32_t table_find(const struct table *table, const void *data, size_t size)

@@ -36,11 +36,18 @@ static inline struct span table_get(const struct table *table, uint32_t id)
 /* The id of these bytes, which are added if they are new; it then equals the earlier length. */
 uint32_t table_intern(struct table *table, const void *data, size_t size);
 
-/* Interns an entry of another table, and reuses its hash if it has one. */
-uint32_t table_intern_from(struct table *table, const struct table *source, uint32_t id);
+/* Interns keys whose hash_bytes is known. In a large table this is much faster than one by one. */
+MUST_CHECK bool table_intern_many(struct table *table, const struct table_entry *keys, size_t count,
+                                  uint32_t *ids);
 
 /* Looks among the entries that were there when one was last interned. */
 uint32_t table_find(const struct table *table, const void *data, size_t size);
+
+/* Makes room in the list of entries, where their number is known. */
+MUST_CHECK static inline bool table_reserve(struct table *table, size_t more)
+{
+	return vec_reserve(&table->entries, table->entries.len + more);
+}
 
 /* Adds an entry without looking for its equal, and returns its bytes to fill in, or NULL. For
  * readers whose input is already free of repeats. */

@@ -12,8 +12,10 @@ static void seed(struct cprof_profile *profile)
 	/* A spare byte keeps these two apart from a real entry about which nothing is known. */
 	const struct function no_function[2] = {0};
 	const uint64_t no_location[3] = {NO_ADDRESS};
-	profile_id(profile, table_intern(&profile->functions, no_function, sizeof(struct function) + 1));
-	profile_id(profile, table_intern(&profile->locations, no_location, sizeof(struct location) + 1));
+	profile_id(profile,
+	           table_intern(&profile->functions, no_function, sizeof(struct function) + 1));
+	profile_id(profile,
+	           table_intern(&profile->locations, no_location, sizeof(struct location) + 1));
 	profile_add_stack(profile, NULL, 0);
 	profile_add_labels(profile, NULL, 0);
 	profile_check(profile, vec_push(&profile->mappings, (struct mapping){0}));
@@ -67,24 +69,6 @@ void profile_clear_samples(struct cprof_profile *profile)
 	profile_samples_changed(profile);
 	table_clear(&profile->stacks);
 	profile_add_stack(profile, NULL, 0);
-}
-
-void profile_clear(struct cprof_profile *profile)
-{
-	profile->failure = PROFILE_SOUND;
-	profile_clear_samples(profile);
-	table_clear(&profile->strings);
-	table_clear(&profile->functions);
-	table_clear(&profile->locations);
-	table_clear(&profile->label_sets);
-	hash_clear(&profile->mapping_index);
-	profile->mappings.len = profile->types.len = profile->comments.len = 0;
-	profile->processes.len = profile->intervals.len = profile->warnings.len = 0;
-	profile->default_type = profile->drop_frames = profile->keep_frames = profile->doc_url = 0;
-	profile->period = profile->time_ns = profile->duration_ns = 0;
-	profile->period_type = (struct value_type){0};
-	profile->lost_times = false;
-	seed(profile);
 }
 
 struct cprof_error *profile_error(const struct cprof_profile *profile)

@@ -126,8 +126,6 @@ struct cprof_profile {
 struct cprof_profile *profile_create(void);
 /* Accepts NULL. */
 void profile_destroy(struct cprof_profile *profile);
-/* Empties a profile but for keep_times, and keeps its memory for the next use. */
-void profile_clear(struct cprof_profile *profile);
 /* Forgets the samples and their stacks, as a stream does once they are written. */
 void profile_clear_samples(struct cprof_profile *profile);
 
@@ -306,4 +304,12 @@ static inline const struct label *labels_find(struct labels labels, uint32_t key
 static inline int64_t *profile_values(const struct cprof_profile *profile, size_t sample)
 {
 	return profile->values.items + sample * profile->types.len;
+}
+
+static inline bool profile_sample_is_zero(const struct cprof_profile *profile, size_t sample)
+{
+	for (size_t type = 0; type < profile->types.len; type++)
+		if (profile_values(profile, sample)[type])
+			return false;
+	return true;
 }

@@ -11,7 +11,7 @@ struct slot {
 	struct buffer path;
 	int64_t weight;
 	struct cprof_error *err;
-	struct cprof_profile *profile; /* kept for the slot's next input */
+	struct cprof_profile *profile;
 };
 
 struct loader {
@@ -71,8 +71,7 @@ static bool claim(void *context, unsigned index)
 		return false;
 	struct slot *slot = &loader->slots.items[index];
 	struct buffer spare = slot->path;
-	*slot =
-	    (struct slot){loader->ahead.path, loader->ahead.weight, loader->ahead.err, slot->profile};
+	*slot = (struct slot){loader->ahead.path, loader->ahead.weight, loader->ahead.err};
 	loader->ahead.path = spare;
 	look_ahead(loader);
 	if (!loader->claimed++) {
@@ -92,9 +91,7 @@ static struct cprof_error *read_slot(const struct loader *loader, struct slot *s
 {
 	const char *path = buffer_text(&slot->path);
 	TRY(buffer_error(&slot->path));
-	if (slot->profile)
-		profile_clear(slot->profile);
-	TRY_ALLOC(slot->profile || (slot->profile = profile_create()));
+	TRY_ALLOC(slot->profile = profile_create());
 	slot->profile->keep_times = loader->keep_times;
 	struct read_options options = loader->options->read;
 	options.jobs = loader->is_single ? options.jobs : 1;
@@ -123,16 +120,17 @@ static void warn(struct loader *loader, const char *path, const char *message)
 		              '\0');
 }
 
-static struct cprof_error *take(struct loader *loader, struct slot *slot)
+static struct cprof_error *take(struct loader *loader, struct slot *slot,
+                                struct cprof_profile **read)
 {
 	const struct load_options *options = loader->options;
-	struct cprof_profile *profile = slot->profile;
+	struct cprof_profile *profile = *read;
 	vec_each (warning, &profile->warnings)
 		warn(loader, name_of(slot), profile_text(profile, *warning));
 	profile->warnings.len = 0;
 	loader->taken++;
 	if (loader->is_single && !options->always_merge) {
-		loader->single = TAKE(slot->profile);
+		loader->single = TAKE(*read);
 		return NULL;
 	}
 	if (!loader->merger)
@@ -147,8 +145,9 @@ static struct cprof_error *commit(void *context, unsigned index)
 	struct slot *slot = &loader->slots.items[index];
 	if (options->progress)
 		options->progress(loader->done++);
+	AUTO_PROFILE struct cprof_profile *profile = TAKE(slot->profile);
 	if (!slot->err)
-		return take(loader, slot);
+		return take(loader, slot, &profile);
 	/* Running out of memory says nothing about the input. */
 	if (!options->skip_bad || slot->err == &error_no_memory)
 		return TAKE(slot->err);

@@ -161,26 +161,6 @@ static struct cprof_error *merge_interval(struct cprof_profile *sum,
 	    "CPU times");
 }
 
-static bool is_zero(const struct cprof_profile *profile, size_t sample)
-{
-	for (size_t type = 0; type < profile->types.len; type++)
-		if (profile_values(profile, sample)[type])
-			return false;
-	return true;
-}
-
-static bool uses_main_program(const struct cprof_profile *profile)
-{
-	for (size_t i = 0; profile->mappings.len > 1 && i < profile->samples.len; i++) {
-		struct stack stack = profile_stack(profile, profile->samples.items[i].stack);
-		for (size_t at = 0; at < stack.depth; at++)
-			if (profile_location(profile, stack.locations[at])->mapping == 1 &&
-			    !is_zero(profile, i))
-				return true;
-	}
-	return false;
-}
-
 static struct cprof_error *merge_aligned(struct merger *merger, struct cprof_profile *input)
 {
 	struct cprof_profile *sum = merger->sum;
@@ -192,11 +172,8 @@ static struct cprof_error *merge_aligned(struct merger *merger, struct cprof_pro
 		TRY(merge_process(merger, process));
 	vec_each (interval, &input->intervals)
 		TRY(merge_interval(sum, interval));
-	/* The main program stays the first mapping. */
-	if (sum->mappings.len == 1 && uses_main_program(input))
-		copy_mapping(&merger->copier, 1);
 	for (size_t i = 0; i < input->samples.len; i++)
-		if (!is_zero(input, i))
+		if (!profile_sample_is_zero(input, i))
 			TRY(profile_add_sample(sum, copy_sample(&merger->copier, input->samples.items[i]),
 			                       profile_values(input, i)));
 	return profile_error(sum);
@@ -242,7 +219,7 @@ static struct cprof_error *rebuild(struct cprof_profile *profile)
 static bool has_zero_sample(const struct cprof_profile *profile)
 {
 	for (size_t i = 0; i < profile->samples.len; i++)
-		if (is_zero(profile, i))
+		if (profile_sample_is_zero(profile, i))
 			return true;
 	return false;
 }

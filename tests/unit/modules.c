@@ -113,7 +113,8 @@ Test(modules, a_later_run_names_the_new_locations_such_as_plt_stubs)
 	                                         {"-fuse-ld=lld", ".plt"},
 	                                         {"-fuse-ld=mold", ".plt"}};
 	for (size_t i = 0; i < COUNT_OF(linkers); i++) {
-		profile_clear(profile);
+		profile_destroy(profile);
+		profile = profile_create();
 		symbolizer_deinit(&symbolizer);
 		symbolizer = (struct symbolizer){modules};
 		build("one", linkers[i][0]);
@@ -216,7 +217,8 @@ Test(modules, damage_is_never_an_error)
 			bytes[random_below(&seed, original.size)] ^= (char)(1 << random_below(&seed, 8));
 		size_t size = round % 10 ? original.size : random_below(&seed, original.size);
 		write_file("damaged.so", (struct span){bytes, size});
-		profile_clear(profile);
+		profile_destroy(profile);
+		profile = profile_create();
 		add_section(add_mapping("damaged.so", ""), whole, ".text");
 		CLEANUP(symbolizer_deinit) struct symbolizer own = {.jobs = 1};
 		assert_ok(symbolizer_run(&own, profile));

@@ -1,6 +1,7 @@
 #include "common/inputs.h"
 
 #include "common/console.h"
+#include "common/memory.h"
 
 struct cprof_error *inputs_add(struct load_options *options, struct load_input input)
 {
@@ -71,6 +72,8 @@ struct cprof_error *inputs_load(struct load_options *options, struct cprof_profi
 	if (!options->inputs.len)
 		return error_new(CPROF_ERR_USAGE,
 		                 "no input; name a file or a folder, or - for standard input");
+	/* A merge is often one of many on a machine, so it is sparing for longer. */
+	memory_tune(options->always_merge ? 12 << 20 : 512 << 10);
 	options->warn = console_warn;
 	options->progress = console_progress;
 	struct cprof_error *err = load_profile(options, ret);

@@ -5,7 +5,6 @@
 #include "io/output.h"
 
 #include <getopt.h>
-#include <malloc.h>
 #include <signal.h>
 
 enum { MAX_OPTIONS = 128, FIRST_LONG_ONLY = 256, OPERAND = 1, EXIT_RECORDER_FAILED = 125 };
@@ -97,13 +96,9 @@ static struct cprof_error *take_option(struct parser *parser, int code)
 static void set_up_process(const struct tool *tool)
 {
 	console_init(tool->name);
-	if (tool->runs_command)
-		return;
 	/* A file size limit becomes a failed write, which is reported and cleaned up. */
-	signal(SIGXFSZ, SIG_IGN);
-	/* Fresh pages cost more than most of the work done in them, so freed ones are kept. */
-	mallopt(M_MMAP_THRESHOLD, 32 << 20);
-	mallopt(M_TRIM_THRESHOLD, 64 << 20);
+	if (!tool->runs_command)
+		signal(SIGXFSZ, SIG_IGN);
 }
 
 char **options_parse(const struct tool *tool, int argc, char **argv, void *arguments)

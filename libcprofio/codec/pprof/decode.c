@@ -90,6 +90,7 @@ static struct cprof_error *decode_strings(struct decoder *decoder)
 		    count ? "the string table does not start with the empty string"
 		          : "cut short or damaged: there is no string table");
 	TRY_ALLOC(vec_reserve(&decoder->strings, decoder->strings.len + count) &&
+	          table_reserve(strings, count) &&
 	          hash_reserve(&strings->index, table_len(strings) + count));
 	vec_each (text, &decoder->string_fields)
 		decoder->strings.items[decoder->strings.len++] =
@@ -177,6 +178,8 @@ struct cprof_error *decoder_feed(struct decoder *decoder, struct span message)
 	TRY(sort_fields(decoder));
 	TRY(decode_strings(decoder));
 	TRY(decode_header(decoder));
+	TRY_ALLOC(table_reserve(&decoder->profile->functions, decoder->function_fields.len) &&
+	          table_reserve(&decoder->profile->locations, decoder->location_fields.len));
 	vec_each (field, &decoder->function_fields)
 		TRY(decode_function(decoder, *field));
 	vec_each (field, &decoder->location_fields)

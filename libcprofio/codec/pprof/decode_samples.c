@@ -131,6 +131,13 @@ static struct cprof_error *decode_sample(struct decoder *decoder, struct span fi
 
 struct cprof_error *decode_samples(struct decoder *decoder)
 {
+	struct cprof_profile *profile = decoder->profile;
+	size_t count = decoder->sample_fields.len;
+	/* Each value takes a byte of the message at least. */
+	size_t values = MIN(count * profile->types.len, decoder->message.size);
+	TRY_ALLOC(table_reserve(&profile->stacks, count) &&
+	          vec_reserve(&profile->samples, profile->samples.len + count) &&
+	          vec_reserve(&profile->values, profile->values.len + values));
 	vec_each (field, &decoder->sample_fields) {
 		struct cprof_error *err = decode_sample(decoder, *field);
 		if (unlikely(err))

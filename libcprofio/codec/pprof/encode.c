@@ -5,8 +5,8 @@
 
 /* Room for a tag and a varint. */
 enum { FIELD_MAX = 2 + WIRE_VARINT_MAX };
-/* An instalment ends at about this many frames or lines, which is a few hundred KiB. */
-enum { INSTALMENT_WEIGHT = 1 << 17, ENTRY_WEIGHT = 8 };
+/* An instalment ends at about this many frames or lines, which is about 128 KiB. */
+enum { INSTALMENT_WEIGHT = 1 << 16, ENTRY_WEIGHT = 8 };
 
 static void put_string(struct span text, struct buffer *out)
 {
