@@ -43,18 +43,26 @@ static void insertion_sort(struct run run)
 	}
 }
 
-/* Moves the items whose words are below the bound to the front, and returns their number. It swaps
- * every item, since a branch here would be mispredicted half of the time. */
-static size_t partition(struct sort_item *items, size_t count, uint64_t bound)
+static ALWAYS_INLINE void swap(struct sort_item *a, struct sort_item *b)
 {
-	size_t below = 0;
-	for (size_t i = 0; i < count; i++) {
-		struct sort_item item = items[i];
-		items[i] = items[below];
-		items[below] = item;
-		below += item.word < bound;
+	struct sort_item held = *a;
+	*a = *b;
+	*b = held;
+}
+
+/* Puts the items in three groups by their words, and returns those that equal the pivot. */
+static struct run partition(struct run run, uint64_t pivot)
+{
+	struct sort_item *equal = run.items, *greater = run.items + run.count;
+	for (struct sort_item *at = run.items; at < greater;) {
+		if (at->word < pivot)
+			swap(at++, equal++);
+		else if (at->word > pivot)
+			swap(at, --greater);
+		else
+			at++;
 	}
-	return below;
+	return (struct run){equal, greater - equal, run.depth};
 }
 
 bool sort_by_key(struct sort_item *items, size_t count)
@@ -69,16 +77,15 @@ bool sort_by_key(struct sort_item *items, size_t count)
 			continue;
 		}
 		uint64_t pivot = run.items[hash_u64(step) % run.count].word;
-		size_t less = partition(run.items, run.count, pivot);
-		size_t equal = partition(run.items + less, run.count - less, pivot + 1);
+		struct run equal = partition(run, pivot);
+		size_t less = equal.items - run.items, greater = run.count - less - equal.count;
 		if (!vec_reserve(&runs, runs.len + 3))
 			return false;
 		runs.items[runs.len++] = (struct run){run.items, less, run.depth};
-		runs.items[runs.len++] =
-		    (struct run){run.items + less + equal, run.count - less - equal, run.depth};
-		if (equal > 1 && (pivot & 0xff) > WORD_BYTES)
-			runs.items[runs.len++] =
-			    load_words((struct run){run.items + less, equal, run.depth + WORD_BYTES});
+		runs.items[runs.len++] = (struct run){equal.items + equal.count, greater, run.depth};
+		equal.depth += WORD_BYTES;
+		if (equal.count > 1 && (pivot & 0xff) > WORD_BYTES)
+			runs.items[runs.len++] = load_words(equal);
 	}
 	return true;
 }

@@ -34,7 +34,7 @@ Test(install, only_public_symbols_are_exported)
 	install();
 	expect_output("cd root/opt/cprof; export LC_ALL=C\n"
 	              "diff <(grep -ohP '\\bcprof_\\w+(?=\\()' include/cprof/{io,error}.h | sort -u) <(nm -gj --defined-only lib/libcprofio.a | grep -v '^$\\|:' | sort)\n"
-	              "nm -Dj --defined-only lib/*.so.0 | grep -v '^$\\|:\\|^cprof_\\|^CPROF\\|^__cyg_profile\\|^__sanitizer_cov' || true\n"
+	              "nm -Dj --defined-only lib/*.so.0 | grep -v '^$\\|:\\|^cprof_\\|^CPROF\\|^GLIBC_\\|^__cyg_profile\\|^__sanitizer_cov' || true\n"
 	              "readelf -d lib/*.so | grep -o 'soname.*'", "soname: [libcprofio.so.0]\nsoname: [libcprofrt.so.0]\n");
 }
 
