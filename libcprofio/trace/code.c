@@ -82,6 +82,17 @@ static bool is_in_place(const struct space *space, const struct region *region)
 	       (!region->mapping.build_id || known->mapping.build_id == region->mapping.build_id);
 }
 
+/* A library that is overwritten in place and loaded again keeps its path, inode and address. */
+static bool was_rewritten(struct tracker *tracker, const struct process *process,
+                          struct region *region)
+{
+	if (!tracker->options.live || !region->inode || region->mapping.build_id)
+		return false;
+	const struct module *now = code_module(tracker, process, region);
+	return now && module_is_readable(now) &&
+	       now != space_find(&process->space, region->start)->module;
+}
+
 struct cprof_error *tracker_map(struct tracker *tracker, pid_t pid, const struct code_range *range)
 {
 	if (range->limit <= range->start)
@@ -103,7 +114,7 @@ struct cprof_error *tracker_map(struct tracker *tracker, pid_t pid, const struct
 	}
 	region.mapping.file = profile_add_text(profile, range->path);
 	region.mapping.build_id = range->build_id ? profile_add_text(profile, range->build_id) : 0;
-	if (is_in_place(&process->space, &region))
+	if (is_in_place(&process->space, &region) && !was_rewritten(tracker, process, &region))
 		return profile_error(profile);
 
 	if (is_kernel_image(span_of(range->path)))

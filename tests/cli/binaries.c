@@ -146,10 +146,11 @@ Test(binaries, in_another_mount_namespace)
 	                           "mv program other.dbg inside && inside/program'"));
 }
 
-static void expect_both_libraries(const char *steps)
+static void expect_both_libraries(const char *flags, const char *steps)
 {
-	run_ok(GCC "-o program && " LIBRARY "-DPLUGIN=first -o a.so && " LIBRARY
-	           "-DPLUGIN=second -Dleaf=other -o b.so");
+	run_ok(GCC "-o program && " LIBRARY "%s -DPLUGIN=first -o a.so && " LIBRARY
+	           "%s -DPLUGIN=second -Dleaf=other -o b.so",
+	       flags, flags);
 	record(steps);
 	expect_stacks("leaf", ";main;run_step;first;outer;middle;leaf(;mix)? ");
 	expect_stacks("other", ";main;run_step;second;outer;middle;other(;mix)? ");
@@ -157,13 +158,15 @@ static void expect_both_libraries(const char *steps)
 
 Test(binaries, another_library_at_the_same_address)
 {
-	expect_both_libraries("./program plugins ./a.so ./b.so");
+	expect_both_libraries("", "./program plugins ./a.so ./b.so");
 	expect_output("uniq output | wc -l", "1\n");
 }
 
 Test(binaries, a_library_overwritten_in_place)
 {
-	expect_both_libraries("./program plugins ./a.so '!cp b.so a.so' ./a.so '!: >a.so'");
+	const char *steps = "./program plugins ./a.so '!cp b.so a.so' ./a.so '!: >a.so'";
+	expect_both_libraries("", steps);
+	expect_both_libraries("-Wl,--build-id=none", steps);
 }
 
 Test(binaries, signal_handlers_realigned_frames_and_other_stacks)
