@@ -156,6 +156,10 @@ def counting() -> None:
               f"valgrind --tool=callgrind --callgrind-out-file=out {plain}"))])
     shutil.rmtree("uftrace.data", ignore_errors=True)
     shutil.rmtree("uftrace.data.old", ignore_errors=True)
+    scopes = inputs.program("scopes", "tests/bench/scopes.c", "-lcprofrt")
+    heading("Scopes, in ns", "timing", "two clock readings", "`CPROF_SCOPE`", "begin and end")
+    for state, start in (("on", ["cprof-record", "--scopes", "-o", "out"]), ("off", [])):
+        row(state, *subprocess.check_output([*start, scopes], text=True).split())
 
 
 def scaling() -> None:
