@@ -51,8 +51,8 @@ MUST_CHECK struct cprof_error *perf_header_read(struct perf_header *header, stru
 /* Takes in one of perf's own records, if it is of a kind that belongs to the header. */
 MUST_CHECK struct cprof_error *perf_header_follow(struct perf_header *header, struct span record);
 
-/* NULL if the header has none for the file. */
-const char *perf_header_build_id(void *header, const char *path);
+/* The context is the header. NULL if it has none for the file. */
+const char *perf_header_build_id(void *context, const char *path);
 
 void perf_header_deinit(struct perf_header *header);
 
