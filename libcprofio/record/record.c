@@ -1,6 +1,8 @@
 /* The course of a recording: start a back end, collect and flush until the end, finish the file. */
+#include "base/buffer.h"
 #include "record/recording_file.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #define TICK_NS (NS_PER_SECOND / 10)
@@ -70,6 +72,14 @@ static void raise_file_limit(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+/* The other end of a pipe should notice when the command closes it. */
+static void let_go_of_stream(int fd)
+{
+	AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (nothing >= 0)
+		dup3(nothing, fd, O_CLOEXEC);
+}
+
 /* Holds the command, or finds the process. */
 static struct cprof_error *find_program(struct recording *recording)
 {
@@ -84,6 +94,9 @@ static struct cprof_error *find_program(struct recording *recording)
 		TRY(launch_hold(&recording->launch, options->command, &signals,
 		                !strcmp(options->output, "-")));
 		target->pid = recording->launch.pid;
+		let_go_of_stream(STDIN_FILENO);
+		if (stream_can_rewrite(recording->file.stream))
+			let_go_of_stream(STDOUT_FILENO);
 	} else {
 		TRY(target_attach(target, options->pid));
 	}
@@ -163,12 +176,24 @@ static struct cprof_error *collect(struct recording *recording)
 	}
 }
 
+static struct cprof_error *note_backend(const struct recording *recording)
+{
+	struct cprof_profile *profile = recording->target.profile;
+	AUTO_BUFFER struct buffer note = {0};
+	buffer_printf(&note, "recorded with the %s back end", recording->backend->name);
+	TRY(buffer_error(&note));
+	TRY_ALLOC(vec_push(&profile->comments, profile_add_string(profile, buffer_span(&note))));
+	return NULL;
+}
+
 static struct cprof_error *record(struct recording *recording)
 {
 	TRY(start_backend(recording));
 	if (recording->launch.pid)
 		launch_release(&recording->launch);
-	struct cprof_error *err = collect(recording);
+	struct cprof_error *err = note_backend(recording);
+	if (!err)
+		err = collect(recording);
 	TRY(error_first(err, recording->backend->stop(recording->state, &recording->target)));
 	return recording_file_finish(&recording->file, &recording->target);
 }

@@ -43,6 +43,12 @@ Test(record, the_command_gets_what_it_would_without_the_recorder)
 	run_ok("cprof-record --section none.c true 2>&-; cprof-report profile.cprof");
 }
 
+Test(record, a_pipe_ends_when_the_command_closes_it)
+{
+	run_ok("cprof-record sh -c 'exec >&-; until test -e seen; do sleep 0.01; done' | { cat; touch "
+	       "seen; }");
+}
+
 Test(record, a_signal_to_the_recorder_reaches_the_command)
 {
 	build_program("workloads", "");

@@ -35,6 +35,7 @@ static void expect_true_shares(const char *prefix)
 		            run_number("awk '/^%s/ { print $2 }' times", parts[i]) / total, 0.03);
 	cr_expect_leq(health_total(FILE, "truncated"), 2);
 	cr_expect_gt(health_total(FILE, "duration_ns.count"), 500);
+	expect_contains(run_ok("cprof-report --info " FILE), "the perf back end");
 	expect_output("cprof-report --collapsed " FILE " | grep 'descend;burn' |"
 	              "awk '{ print gsub(/descend/, 0) }' | sort -u",
 	              "200\n");

@@ -2,7 +2,8 @@
 #include "support/codecs.h"
 #include "support/recording.h"
 
-#define PERF "perf record -q -N "
+/* Recent kernels refuse an ordinary user any chain unless it leaves the kernel out. */
+#define PERF "perf record -q -N --user-callchains "
 
 static void require_perf(void)
 {
@@ -87,8 +88,9 @@ Test(perf_record, each_event_is_a_value_and_the_first_is_the_default)
 Test(perf_record, kernel_frames)
 {
 	build_program("workloads", "");
-	run_ok(PERF "--call-graph dwarf -F 999 ./workloads kernel 100");
-	if (run("perf script | grep vfs_read").status)
+	if (run("perf record -q -N --call-graph dwarf -F 999 ./workloads kernel 100;"
+	        "perf script | grep vfs_read")
+	        .status)
 		cr_skip_test("this user may not see the kernel");
 	cr_expect_gt(share_where("perf.data", "main;read_zeros;.*vfs_read"), 0.5);
 	expect_contains(run_ok("cprof-report --collapsed --kernel perf.data"), "vfs_read_[k]");

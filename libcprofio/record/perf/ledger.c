@@ -139,7 +139,7 @@ struct cprof_error *ledger_lose(struct ledger *ledger, const struct perf_record 
 {
 	struct cpu_run *cpu = cpu_of(ledger, record);
 	TRY_ALLOC(cpu);
-	int64_t ticks = (time - cpu->since) / ledger->period;
+	int64_t ticks = (time - cpu->since) / ledger->period + 1;
 	*count = MIN(*count, ticks);
 	*cpu = (struct cpu_run){.since = time};
 	return *count > 0
