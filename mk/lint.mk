@@ -5,7 +5,7 @@
 .PHONY: lint format lint-format lint-scripts
 
 FILES ?= $(shell find $(wildcard libcprofio tools tests examples) -name '*.[ch]' -o -name '*.cc')
-SHELL_SCRIPTS = $(shell grep -rlIE '^#!.*(ba)?sh$$' $(wildcard .ci scripts packaging tests examples))
+SHELL_SCRIPTS = $(shell grep -rlIE --exclude='*.py' '^#!.*(ba)?sh$$' $(wildcard .ci scripts packaging tests examples))
 PYTHON_SOURCES = $(shell find tools tests -name '*.py')
 
 format:
