@@ -3,5 +3,6 @@
 const struct backend *const backends[] = {
     &counts_backend,
     &perf_backend,
+    &timer_backend,
     NULL,
 };

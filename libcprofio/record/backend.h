@@ -70,6 +70,7 @@ struct backend {
 
 extern const struct backend counts_backend;
 extern const struct backend perf_backend;
+extern const struct backend timer_backend;
 
 /* Ends with NULL. */
 extern const struct backend *const backends[];

@@ -1,10 +1,8 @@
 #include "record/cgroup.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "record/proc.h"
 
-#include <errno.h>
 #include <math.h>
 
 static bool lists_cpu(struct span names)
@@ -32,13 +30,12 @@ static bool find_group(struct span groups, bool version_2, struct span *ret)
 static struct cprof_error *read_number(struct span folder, const char *name, size_t column,
                                        uint64_t *ret)
 {
-	AUTO_BUFFER struct buffer path = {0}, text = {0};
-	buffer_printf(&path, "%.*s/%s", SPAN_ARGS(folder), name);
-	TRY_ALLOC(file_read(buffer_text(&path), &text) != ENOMEM);
+	AUTO_BUFFER struct buffer text = {0};
+	TRY(proc_read(&text, "%.*s/%s", SPAN_ARGS(folder), name));
 	uint64_t number;
 	if (number_parse_u64(proc_word(buffer_span(&text), column), 10, &number))
 		*ret = number;
-	return buffer_error(&path);
+	return NULL;
 }
 
 static struct cprof_error *apply_quota(struct span folder, bool version_2, double *cpus)

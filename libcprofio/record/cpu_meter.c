@@ -1,18 +1,8 @@
 #include "record/cpu_meter.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "record/cgroup.h"
 #include "record/proc.h"
-
-#include <errno.h>
-#include <sched.h>
-#include <stdio.h>
-
-/* Room for as many CPUs as Linux supports. */
-struct affinity {
-	cpu_set_t sets[8192 / CPU_SETSIZE];
-};
 
 /* What has changed since the last reading. */
 struct reading {
@@ -21,20 +11,14 @@ struct reading {
 	int64_t busy;
 };
 
-/* The text is empty if the file cannot be read. */
-static struct cprof_error *read_text(const char *path, struct buffer *text)
+static int64_t ticks_to_ns(uint64_t ticks)
 {
-	int failure = file_read(path, text);
-	if (failure)
-		text->len = 0;
-	return failure == ENOMEM ? &error_no_memory : NULL;
+	return (int64_t)ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
 }
 
-static struct cprof_error *read_process_file(pid_t pid, const char *name, struct buffer *text)
+static int64_t timeval_to_ns(struct timeval time)
 {
-	char path[48];
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return read_text(path, text);
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
 }
 
 static void add_times(struct cpu_times *sum, struct cpu_times more)
@@ -52,8 +36,9 @@ static struct cpu_times excess(struct cpu_times a, struct cpu_times b)
 static void read_process(struct metered_process *process, const struct proc_stat *stat,
                          struct reading *reading)
 {
-	struct cpu_times own = {(int64_t)stat->user, (int64_t)stat->system};
-	struct cpu_times children = {(int64_t)stat->children_user, (int64_t)stat->children_system};
+	struct cpu_times own = {ticks_to_ns(stat->user), ticks_to_ns(stat->system)};
+	struct cpu_times children = {ticks_to_ns(stat->children_user),
+	                             ticks_to_ns(stat->children_system)};
 	add_times(&reading->own, excess(own, process->own));
 	add_times(&reading->children, excess(children, process->children));
 	process->own = own;
@@ -69,7 +54,7 @@ static struct cprof_error *read_processes(struct cpu_meter *meter, struct readin
 	for (size_t i = meter->processes.len; i-- > 0;) {
 		struct metered_process *process = &meter->processes.items[i];
 		struct proc_stat stat;
-		TRY(read_process_file(process->pid, "stat", &meter->text));
+		TRY(proc_read(&meter->text, "/proc/%d/stat", process->pid));
 		if (proc_parse_stat(buffer_span(&meter->text), &stat)) {
 			read_process(process, &stat, reading);
 			continue;
@@ -83,18 +68,18 @@ static struct cprof_error *read_processes(struct cpu_meter *meter, struct readin
 
 /* The columns are user, nice, system, idle, iowait, irq, softirq and steal. The time of guests,
  * which follows, is part of the first two. */
-static int64_t busy_ticks(struct span columns)
+static int64_t busy_ns(struct span columns)
 {
 	enum { IDLE = 3, IOWAIT = 4, COLUMNS = 8 };
 	int64_t busy = 0, ticks;
 	for (int i = 0; i < COLUMNS && number_parse_i64(proc_next_word(&columns), &ticks); i++)
 		busy += i == IDLE || i == IOWAIT ? 0 : ticks;
-	return busy;
+	return ticks_to_ns(busy);
 }
 
 static struct cprof_error *read_machine(struct cpu_meter *meter, struct reading *reading)
 {
-	TRY(read_text("/proc/stat", &meter->text));
+	TRY(proc_read(&meter->text, "/proc/stat"));
 	if (!meter->text.len)
 		meter->busy.len = 0;
 	for (struct span rest = buffer_span(&meter->text), line; span_split(&rest, '\n', &line);) {
@@ -103,7 +88,7 @@ static struct cprof_error *read_machine(struct cpu_meter *meter, struct reading 
 		if (!span_starts(name, SPAN("cpu")) || !number_parse_u64(span_from(name, 3), 10, &cpu))
 			continue;
 		TRY_ALLOC(cpu < meter->busy.len || vec_resize(&meter->busy, cpu + 1));
-		int64_t busy = busy_ticks(line);
+		int64_t busy = busy_ns(line);
 		if (CPU_ISSET_S(cpu, sizeof(reading->affinity), reading->affinity.sets))
 			reading->busy += busy - meter->busy.items[cpu];
 		meter->busy.items[cpu] = busy;
@@ -135,13 +120,20 @@ void cpu_interval_reconcile(struct cpu_interval *interval)
 	interval->machine_ns = MIN(MAX(interval->machine_ns, program), interval->capacity_ns);
 }
 
-struct cprof_error *cpu_meter_read(struct cpu_meter *meter, int64_t now, struct cpu_interval *ret)
+struct cprof_error *cpu_meter_read(struct cpu_meter *meter, int64_t now,
+                                   const struct rusage *reaped, struct cpu_interval *ret)
 {
 	*ret = (struct cpu_interval){.start_ns = meter->last_ns};
 	meter->last_ns = now;
 	bool had_reading = meter->busy.len;
 	struct reading reading = {0};
+	if (reaped) {
+		reading.children =
+		    (struct cpu_times){timeval_to_ns(reaped->ru_utime), timeval_to_ns(reaped->ru_stime)};
+		reading.affinity = meter->affinity;
+	}
 	TRY(read_processes(meter, &reading));
+	meter->affinity = reading.affinity;
 	TRY(read_machine(meter, &reading));
 	struct cpu_times program = program_times(meter, &reading);
 	double allowed = CPU_COUNT_S(sizeof(reading.affinity), reading.affinity.sets);
@@ -149,12 +141,11 @@ struct cprof_error *cpu_meter_read(struct cpu_meter *meter, int64_t now, struct 
 		return NULL;
 
 	double cpus = MIN(allowed, meter->quota);
-	int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 	ret->length_ns = now - ret->start_ns;
 	ret->capacity_ns = (int64_t)((double)ret->length_ns * cpus);
-	ret->user_ns = program.user * tick_ns;
-	ret->system_ns = program.system * tick_ns;
-	ret->machine_ns = (int64_t)((double)(reading.busy * tick_ns) * cpus / allowed);
+	ret->user_ns = program.user;
+	ret->system_ns = program.system;
+	ret->machine_ns = (int64_t)((double)reading.busy * cpus / allowed);
 	cpu_interval_reconcile(ret);
 	return NULL;
 }
@@ -168,15 +159,29 @@ struct cprof_error *cpu_meter_watch(struct cpu_meter *meter, pid_t pid)
 	return NULL;
 }
 
+/* Children from before the recording would otherwise bring all their past time when they end. */
+static struct cprof_error *watch_family(struct cpu_meter *meter, pid_t pid)
+{
+	TRY(cpu_meter_watch(meter, pid));
+	for (size_t i = 0; i < meter->processes.len; i++) {
+		pid_t parent = meter->processes.items[i].pid;
+		TRY(proc_read(&meter->text, "/proc/%d/task/%d/children", parent, parent));
+		struct span rest = buffer_span(&meter->text);
+		for (uint64_t child; number_parse_u64(proc_next_word(&rest), 10, &child);)
+			TRY(cpu_meter_watch(meter, (pid_t)child));
+	}
+	return NULL;
+}
+
 struct cprof_error *cpu_meter_init(struct cpu_meter *meter, pid_t pid, int64_t now)
 {
 	AUTO_BUFFER struct buffer groups = {0};
-	TRY(read_process_file(pid, "cgroup", &groups));
-	TRY(read_text("/proc/self/mountinfo", &meter->text));
+	TRY(proc_read(&groups, "/proc/%d/cgroup", pid));
+	TRY(proc_read(&meter->text, "/proc/self/mountinfo"));
 	TRY(cgroup_cpu_quota(buffer_span(&groups), buffer_span(&meter->text), &meter->quota));
-	TRY(cpu_meter_watch(meter, pid));
+	TRY(watch_family(meter, pid));
 	struct cpu_interval none;
-	return cpu_meter_read(meter, now, &none);
+	return cpu_meter_read(meter, now, NULL, &none);
 }
 
 void cpu_meter_deinit(struct cpu_meter *meter)

@@ -5,9 +5,15 @@
 #include "base/vec.h"
 #include "model/health.h"
 
-#include <sys/types.h>
+#include <sched.h>
+#include <sys/resource.h>
 
-/* In clock ticks. */
+/* Room for as many CPUs as Linux supports. */
+struct affinity {
+	cpu_set_t sets[8192 / CPU_SETSIZE];
+};
+
+/* In nanoseconds. */
 struct cpu_times {
 	int64_t user, system;
 };
@@ -18,7 +24,8 @@ struct metered_process {
 };
 
 struct cpu_meter {
-	double quota; /* in CPUs */
+	double quota;             /* in CPUs */
+	struct affinity affinity; /* at the last reading */
 	VEC(struct metered_process) processes;
 	/* What had been counted of processes that have just gone. Their parents will report it again.
 	 */
@@ -37,8 +44,10 @@ void cpu_meter_deinit(struct cpu_meter *meter);
  * when its parent waits for it. */
 MUST_CHECK struct cprof_error *cpu_meter_watch(struct cpu_meter *meter, pid_t pid);
 
-/* The interval since the last reading. Its length is 0 if either reading failed. */
+/* The interval since the last reading. Its length is 0 if either reading failed. `reaped` is what
+ * wait4 has just given for the first process, or NULL. */
 MUST_CHECK struct cprof_error *cpu_meter_read(struct cpu_meter *meter, int64_t now,
+                                              const struct rusage *reaped,
                                               struct cpu_interval *ret);
 
 /* Makes an interval's clocks agree. If the program's time exceeds capacity, both become their mean.

@@ -1,10 +1,21 @@
 #include "record/proc.h"
 
+#include "base/file.h"
 #include "base/number.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
+
+struct cprof_error *proc_read(struct buffer *text, const char *path_fmt, ...)
+{
+	AUTO_BUFFER struct buffer path = {0};
+	BUFFER_PRINT_ARGUMENTS(&path, path_fmt);
+	int failure = file_read(buffer_text(&path), text);
+	if (failure)
+		text->len = 0;
+	return failure == ENOMEM ? &error_no_memory : buffer_error(&path);
+}
 
 struct span proc_next_word(struct span *rest)
 {
@@ -41,7 +52,6 @@ bool proc_parse_stat(struct span text, struct proc_stat *ret)
 	*ret = (struct proc_stat){
 	    .name = span_between(open + 1, close),
 	    .state = *state.data,
-	    .parent = fields[4],
 	    .faults = fields[10] + fields[12],
 	    .user = fields[14],
 	    .system = fields[15],

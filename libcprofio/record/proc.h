@@ -1,11 +1,15 @@
 /* The text files of /proc. */
 #pragma once
 
-#include "base/error.h"
-#include "base/span.h"
+#include "base/buffer.h"
 #include "base/vec.h"
 
 #include <sys/types.h>
+
+/* Replaces the buffer's content with a file's. It is empty if the file cannot be read, as when its
+ * task has gone, so the only error is a lack of memory. */
+MUST_CHECK PRINTF_LIKE(2, 3) struct cprof_error *proc_read(struct buffer *text,
+                                                           const char *path_fmt, ...);
 
 /* Takes the first word off *rest. It is empty once there are no more. */
 struct span proc_next_word(struct span *rest);
@@ -17,7 +21,7 @@ struct span proc_word(struct span text, size_t index);
 struct proc_stat {
 	struct span name;
 	char state;
-	uint64_t parent, faults;
+	uint64_t faults;
 	uint64_t user, system;
 	uint64_t children_user, children_system; /* of those that have been waited for */
 };

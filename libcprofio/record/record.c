@@ -1,5 +1,6 @@
 /* The course of a recording: start a back end, collect and flush until the end, finish the file. */
 #include "base/buffer.h"
+#include "record/cpu_meter.h"
 #include "record/recording_file.h"
 
 #include <fcntl.h>
@@ -14,6 +15,8 @@ struct recording {
 	struct recording_file file;
 	const struct backend *backend;
 	void *state; /* the back end's */
+	struct cpu_meter meter;
+	size_t metered; /* how many of the profile's processes it knows */
 	bool failed;
 };
 
@@ -56,6 +59,7 @@ void record_destroy(struct recording *recording)
 		return;
 	drop_backend(recording);
 	recording_file_close(&recording->file);
+	cpu_meter_deinit(&recording->meter);
 	launch_close(&recording->launch);
 	close_indirect(&recording->target.signal_fd);
 	close_indirect(&recording->target.pid_fd);
@@ -103,7 +107,7 @@ static struct cprof_error *find_program(struct recording *recording)
 	raise_file_limit();
 	target->start_ns = clock_ns(CLOCK_MONOTONIC);
 	target->profile->time_ns = clock_ns(CLOCK_REALTIME);
-	return NULL;
+	return cpu_meter_init(&recording->meter, target->pid, 0);
 }
 
 /* Consumes both. */
@@ -152,6 +156,20 @@ static struct cprof_error *check_start(struct recording *recording, bool *ret)
 	           : NULL;
 }
 
+static struct cprof_error *measure_cpu_use(struct recording *recording, int64_t now)
+{
+	const struct target *target = &recording->target;
+	struct cprof_profile *profile = target->profile;
+	while (recording->metered < profile->processes.len)
+		TRY(cpu_meter_watch(&recording->meter,
+		                    (pid_t)profile->processes.items[recording->metered++].pid));
+	struct cpu_interval interval;
+	bool reaped = target->ended && recording->launch.pid;
+	TRY(cpu_meter_read(&recording->meter, now, reaped ? &target->usage : NULL, &interval));
+	TRY_ALLOC(!interval.length_ns || vec_push(&profile->intervals, interval));
+	return NULL;
+}
+
 static struct cprof_error *collect(struct recording *recording)
 {
 	struct target *target = &recording->target;
@@ -163,6 +181,7 @@ static struct cprof_error *collect(struct recording *recording)
 	for (int64_t now = target_now(target);;) {
 		TRY(recording->backend->collect(recording->state, target, MIN(now + TICK_NS, end)));
 		target->profile->duration_ns = now = target_now(target);
+		TRY(measure_cpu_use(recording, now));
 		bool started;
 		TRY(check_start(recording, &started));
 		if (!started)

@@ -1,0 +1,160 @@
+/* The life of the tracer process: it attaches, samples until the recorder hangs up or dies, sees
+ * its stops and repairs through, and exits. Its exit detaches the threads without stopping them. */
+#include "record/timer/tracer.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+
+#define SEND_EVERY_NS (NS_PER_SECOND / 100)
+/* How long the recorder is kept waiting for stops and repairs at the end. */
+#define PATIENCE_NS (NS_PER_SECOND / 2)
+
+/* Holds none of the program's streams open, and is out of reach of what is sent to the recorder by
+ * name, group or terminal. */
+static void stand_apart(int fd)
+{
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	signal(SIGCHLD, SIG_DFL);
+	setsid();
+	prctl(PR_SET_NAME, "stack-sampler");
+	for (int other = 0; other < fd; other++)
+		close(other);
+	closefrom(fd + 1);
+}
+
+/* From Linux 6.12 on, a task that asks for short time slices preempts others when it wakes. */
+static void ask_for_punctuality(void)
+{
+	enum { KEEP_POLICY = 0x08, SHORTEST_SLICE_NS = 100000 };
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attributes = {sizeof(attributes), .flags = KEEP_POLICY, .nice = getpriority(PRIO_PROCESS, 0),
+	                .runtime = SHORTEST_SLICE_NS};
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+	prctl(PR_SET_TIMERSLACK, 1L);
+}
+
+/* Handles stops and deadlines until the time has come or something has happened. Returns whether
+ * the recorder has hung up. */
+static bool serve(struct tracer *tracer, int child_signals, int64_t until_ns)
+{
+	struct pollfd watched[] = {
+	    {child_signals, POLLIN},
+	    {tracer->leaving ? -1 : tracer->channel.fd, POLLIN},
+	};
+	int64_t pause_ns = MAX(MIN(until_ns, tracer->deadline_ns) - clock_ns(CLOCK_MONOTONIC), 0);
+	ppoll(watched, COUNT_OF(watched),
+	      &(struct timespec){pause_ns / NS_PER_SECOND, pause_ns % NS_PER_SECOND}, NULL);
+	struct signalfd_siginfo signal;
+	if (watched[0].revents && read(child_signals, &signal, sizeof(signal)) > 0) {
+		/* A program that stops all the time must not keep the ticks from coming. */
+		size_t turns = tracer->threads.len + 2;
+		while (turns && stops_handle_next(tracer))
+			turns--;
+		if (!turns)
+			raise(SIGCHLD);
+	}
+	stops_end_waits(tracer, clock_ns(CLOCK_MONOTONIC));
+	return watched[1].revents;
+}
+
+static void sample(struct tracer *tracer, int child_signals)
+{
+	int64_t sent_ns = tracer->tick_ns = clock_ns(CLOCK_MONOTONIC);
+	while (!tracer->failure && !serve(tracer, child_signals, tracer->tick_ns + tracer->period_ns)) {
+		int64_t now = clock_ns(CLOCK_MONOTONIC),
+		        ticks = (now - tracer->tick_ns) / tracer->period_ns;
+		tracer->tick_ns += ticks * tracer->period_ns;
+		if (now - sent_ns >= SEND_EVERY_NS) {
+			channel_send(&tracer->channel);
+			sent_ns = now;
+		}
+		if (ticks && tracer->started)
+			sampler_tick(tracer, ticks - 1);
+	}
+	vec_each (thread, &tracer->threads)
+		if (tracer->started)
+			charge_rest(tracer, *thread, false);
+}
+
+static bool is_needed(struct tracer *tracer)
+{
+	vec_each (each, &tracer->threads) {
+		struct traced_thread *thread = *each;
+		if ((thread->interrupted || repair_needs_tracer(&thread->repair)) &&
+		    traced_read_state(tracer, thread) != 'Z')
+			return true;
+	}
+	return false;
+}
+
+static void leave(struct tracer *tracer, int child_signals)
+{
+	struct channel *channel = &tracer->channel;
+	if (tracer->failure)
+		channel_put(channel, (struct message){MESSAGE_FAILED}, span_of(tracer->failure->message));
+	tracer->leaving = true;
+	int64_t limit_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+	while (is_needed(tracer) && clock_ns(CLOCK_MONOTONIC) < limit_ns)
+		serve(tracer, child_signals, limit_ns);
+	channel_put(channel, (struct message){is_needed(tracer) ? MESSAGE_LINGERING : MESSAGE_DONE},
+	            SPAN(""));
+	for (;;) {
+		while (stops_handle_next(tracer))
+			continue;
+		channel_send(channel);
+		if (!channel->queue.len && !is_needed(tracer))
+			return;
+		serve(tracer, child_signals,
+		      clock_ns(CLOCK_MONOTONIC) + (channel->queue.len ? SEND_EVERY_NS : PATIENCE_NS));
+	}
+}
+
+static struct cprof_error *trace(struct tracer *tracer, const struct target *target,
+                                 int child_signals)
+{
+	if (child_signals < 0)
+		return error_os(errno, "signalfd");
+	struct tracker_options options = {
+	    .live = true,
+	    .frame_pointers = tracer->options->unwind == RECORD_UNWIND_FP,
+	    .no_symbolize = true,
+	    .debug_dirs = &tracer->options->debug_dirs,
+	};
+	/* The fork has made the profile a copy, and no samples are added to it. */
+	TRY(tracker_create(target->profile, &options, &tracer->tracker));
+	TRY(stops_attach(tracer, target->pid));
+	channel_put(&tracer->channel, (struct message){MESSAGE_ATTACHED}, SPAN(""));
+	channel_send(&tracer->channel);
+	sample(tracer, child_signals);
+	return NULL;
+}
+
+_Noreturn void tracer_main(const struct target *target, int fd)
+{
+	stand_apart(fd);
+	ask_for_punctuality();
+	struct tracer tracer = {
+	    .options = target->options,
+	    .channel = {fd},
+	    .started = !target->options->command,
+	    .period_ns = NS_PER_SECOND / (int64_t)target->options->frequency,
+	    .deadline_ns = INT64_MAX,
+	};
+	sigset_t children;
+	sigemptyset(&children);
+	sigaddset(&children, SIGCHLD);
+	int child_signals = signalfd(-1, &children, SFD_NONBLOCK);
+	tracer_check(&tracer, trace(&tracer, target, child_signals));
+	leave(&tracer, child_signals);
+	_exit(0);
+}
