@@ -8,7 +8,7 @@
 enum { WALK_REST = 20, MAPS_REST = 50 };
 
 /* Most stacks are small, so each read takes twice as much as the one before. */
-enum { FIRST_READ = 4 << 10, LARGEST_READ = 64 << 10 };
+enum { LOOK_BACK = 128, FIRST_READ = 4 << 10, LARGEST_READ = 64 << 10 };
 
 struct reader {
 	struct tracee *tracee;
@@ -20,7 +20,7 @@ static bool fetch_memory(void *context, uint64_t address, struct unwind_memory *
 	static char bytes[LARGEST_READ];
 	struct reader *reader = context;
 	/* A frame's saved registers lie just below its return address, and are read in any order. */
-	uint64_t start = address - MIN(address % PAGE_SIZE, MACHINE_RED_ZONE);
+	uint64_t start = address - MIN(address % PAGE_SIZE, LOOK_BACK);
 	*memory = (struct unwind_memory){
 	    start, {bytes, tracee_read(reader->tracee, start, bytes, reader->size)}};
 	reader->size = MIN(2 * reader->size, LARGEST_READ);
