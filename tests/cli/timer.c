@@ -1,8 +1,5 @@
 /* The timer back end and --wall, for a user who is not root and is refused perf events. */
-#include "support/shell.h"
-
-#include <math.h>
-#include <stdio.h>
+#include "support/recording.h"
 
 /* `user` runs a command as that user, and `record` is such a recording. `await` waits until its
  * command succeeds, and `total` sums the last column of collapsed stacks that match a pattern. */
@@ -16,19 +13,19 @@
 
 static void build(const char *program, const char *flags)
 {
-	run_ok("chmod 777 . && cp \"$(command -v cprof-record)\" . && cc -o refuse $PROGRAMS/refuse.c &&"
-	       "cc -O2 -g -pthread %s -o %s $PROGRAMS/%s.c",
-	       flags, program, program);
+	build_program("refuse", "");
+	build_program(program, flags);
+	run_ok("chmod 777 . && cp \"$(command -v cprof-record)\" .");
 }
 
 static double number(const char *script)
 {
-	return strtod(run_ok(FUNCTIONS "%s", script), NULL);
+	return run_number(FUNCTIONS "%s", script);
 }
 
 static double total(const char *value, const char *pattern)
 {
-	return strtod(run_ok(FUNCTIONS "total %s '%s'", value, pattern), NULL);
+	return run_number(FUNCTIONS "total %s '%s'", value, pattern);
 }
 
 static void expect_undisturbed(const char *options, const char *scenario)
@@ -36,11 +33,6 @@ static void expect_undisturbed(const char *options, const char *scenario)
 	struct ran ran = run(FUNCTIONS "record %s ./fragile %s", options, scenario);
 	cr_expect(!ran.status && !strcmp(ran.out, "ok\n"), "%s %s: %s%s", options, scenario, ran.out,
 	          ran.err);
-}
-
-static void expect_near(double actual, double expected, double tolerance, const char *what)
-{
-	cr_expect(fabs(actual - expected) <= tolerance, "%s is %g, not %g", what, actual, expected);
 }
 
 static void expect_whole_stacks(const char *value)
@@ -55,10 +47,10 @@ Test(timer, shares_agree_with_the_programs_own_clock)
 	build("selftimed", "");
 	const char *told = run_ok(FUNCTIONS "record ./selftimed 1 2");
 	double all = strtod(strstr(told, "total") + strlen("total"), NULL);
-	expect_near(total("cpu", "") / all, 1, 0.02, "the time seen");
+	expect_near(total("cpu", "") / all, 1, 0.02);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		expect_near(total("cpu", parts[i]) / all,
-		            strtod(strstr(told, parts[i]) + strlen(parts[i]), NULL) / all, 0.03, parts[i]);
+		            strtod(strstr(told, parts[i]) + strlen(parts[i]), NULL) / all, 0.03);
 	expect_whole_stacks("cpu");
 }
 
@@ -71,12 +63,13 @@ Test(timer, health_and_utilisation_are_recorded)
 	              " .interval_ns == 2000000 and .bias_ns.min > 0 and .duration_ns.min > 0)' info",
 	              "true\n");
 	cr_expect_eq(number("jq '.processes[0].samples' info"), total("samples", ""));
-	expect_output("jq '.utilisation | 0 < .process and .process <= .machine and .machine <= 1' info",
-	              "true\n");
+	expect_output(
+	    "jq '.utilisation | 0 < .process and .process <= .machine and .machine <= 1' info",
+	    "true\n");
 }
 
 static const char *const scenarios[] = {
-    "epoll 5", "waits 5", "pipe 2",    "socket 4", "device 8",
+    "epoll 5", "waits 5",  "pipe 2",    "socket 4", "device 8",
     "short 4", "caught 5", "blocked 3", "jobs 2",
 };
 
@@ -105,10 +98,10 @@ static void expect_wait_is_seen(const char *options)
 {
 	expect_undisturbed(options, "epoll 25");
 	double elapsed = number("cut -d' ' -f2 times"), waited = number("cut -d' ' -f3 times");
-	expect_near(total("wall", "main;work_and_wait;wait_for_events;epoll_wait|main;wait_for_events;epoll_wait") / elapsed, waited / elapsed, 0.05,
-	            "the wait");
+	expect_near(total("wall", "main;.*wait_for_events;epoll_wait") / elapsed, waited / elapsed,
+	            0.05);
 	expect_near(number("total wall ';work[ ;]' --tagfocus state=running") / elapsed,
-	            1 - waited / elapsed, 0.05, "the work");
+	            1 - waited / elapsed, 0.05);
 	cr_expect_gt(number("total wall epoll_wait --tagfocus state=waiting"), 0.5 * waited);
 	expect_whole_stacks("wall");
 }
@@ -129,11 +122,11 @@ Test(timer, wall_time_has_whole_stacks_with_frame_pointers)
 Test(timer, a_thread_that_goes_on_waiting_is_stopped_at_most_once)
 {
 	build("fragile", "");
-	const char *switches =
-	    run_ok(FUNCTIONS "mkfifo -m 666 gate; exec 3<>gate; cat <&3 >/dev/null & cat=$!\n"
-	                     "count() { awk '/^voluntary/ { print $2 }' /proc/$cat/status; }\n"
-	                     "await 'grep -q \"(cat) S\" /proc/$cat/stat'; before=$(count)\n"
-	                     "cprof-record --wall -d 0.3 -p $cat; echo $(($(count) - before)); kill $cat");
+	const char *switches = run_ok(
+	    FUNCTIONS "mkfifo -m 666 gate; exec 3<>gate; cat <&3 >/dev/null & cat=$!\n"
+	              "count() { awk '/^voluntary/ { print $2 }' /proc/$cat/status; }\n"
+	              "await 'grep -q \"(cat) S\" /proc/$cat/stat'; before=$(count)\n"
+	              "cprof-record --wall -d 0.3 -p $cat; echo $(($(count) - before)); kill $cat");
 	cr_expect_leq(strtol(switches, NULL, 10), 3);
 	cr_expect_geq(total("wall", "read"), 0.25e9);
 }
@@ -149,9 +142,10 @@ Test(timer, short_lived_threads_keep_their_time)
 {
 	build("fragile", "");
 	expect_undisturbed("", "threads");
-	expect_near(total("cpu", "") / number("cat times"), 1, 0.05, "the time seen");
-	cr_expect_eq(number("cprof-report --by label:tid --value cpu --format tsv profile.cprof | wc -l"),
-	             1 + 201);
+	expect_near(total("cpu", "") / number("cat times"), 1, 0.05);
+	cr_expect_eq(
+	    number("cprof-report --by label:tid --value cpu --format tsv profile.cprof | wc -l"),
+	    1 + 201);
 }
 
 Test(timer, short_lived_processes_keep_their_time)
@@ -160,7 +154,7 @@ Test(timer, short_lived_processes_keep_their_time)
 	double used = number("printf 'all: $(shell seq 100)\\n%%:\\n\\t@/bin/true\\n' >Makefile\n"
 	                     "unset MAKEFLAGS; record bash -c 'make -sj2; times' |"
 	                     "tr -s 'ms ' '\\n' | awk '{ sum += $1 } END { print sum }'");
-	expect_near(total("cpu", "") / 1e9 / used, 1, 0.1, "the time seen");
+	expect_near(total("cpu", "") / 1e9 / used, 1, 0.1);
 	expect_output("cprof-report --info --format json profile.cprof |"
 	              "jq '[.processes[] | select(.comm == \"true\")] | length'",
 	              "100\n");
@@ -170,18 +164,19 @@ Test(timer, a_second_thread_may_outlive_the_first_and_exec)
 {
 	build("fragile", "");
 	expect_undisturbed("", "exec");
-	expect_near(total("cpu", "exec_from_thread;work"), 20e6, 12e6, "before the exec");
-	expect_near(total("cpu", "main;blocked_signals;work"), 50e6, 15e6, "after the exec");
+	expect_near(total("cpu", "exec_from_thread;work"), 20e6, 12e6);
+	expect_near(total("cpu", "main;blocked_signals;work"), 50e6, 15e6);
 }
 
 Test(timer, deep_stacks_are_whole)
 {
 	build("fragile", "");
 	expect_undisturbed("", "deep 4");
-	cr_expect_geq(number("cprof-report --collapsed --value cpu profile.cprof |"
-	                     "awk -F ';' '/;main;/ && NF > 5000 { n = split($NF, a, \" \"); sum += a[n] }"
-	                     " END { print sum }'"),
-	              0.8 * number("cat times"));
+	cr_expect_geq(
+	    number("cprof-report --collapsed --value cpu profile.cprof |"
+	           "awk -F ';' '/;main;/ && NF > 5000 { n = split($NF, a, \" \"); sum += a[n] }"
+	           " END { print sum }'"),
+	    0.8 * number("cat times"));
 	expect_whole_stacks("cpu");
 }
 

@@ -88,6 +88,8 @@ static void forget(struct tracer *tracer, struct traced_thread *thread)
  * notice. Nothing that was known about the thread holds any longer, but for its clock. */
 static struct traced_thread *follow_exec(struct tracer *tracer, pid_t pid)
 {
+	/* The kernel refuses requests for the new id until the event has been consumed. */
+	waitid(P_PID, pid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
 	unsigned long former = pid;
 	ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former);
 	struct traced_thread *caller = traced_find(tracer, (pid_t)former),

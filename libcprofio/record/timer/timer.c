@@ -1,5 +1,5 @@
 /* The timer back end, as the recorder sees it: it starts the tracer, and turns its messages into
- * samples. docs/recording.md says why it works as it does. */
+ * samples. docs/timer.md says why it works as it does. */
 #include "record/timer/tracer.h"
 
 #include <errno.h>
