@@ -2,8 +2,8 @@
 
 const struct backend *const backends[] = {
     &counts_backend,
-    &perf_backend,
 #ifdef __x86_64__
+    &perf_backend,
     &timer_backend,
 #endif
     NULL,

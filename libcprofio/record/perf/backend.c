@@ -30,13 +30,8 @@ struct sampler {
 
 static bool serves(const struct record_options *options)
 {
-#ifdef __x86_64__
 	return options->sampler != RECORD_SAMPLER_TIMER && !options->wall && !options->count &&
 	       !options->scopes;
-#else
-	(void)options;
-	return false;
-#endif
 }
 
 /* That of the process, and of the children that it has waited for once it has ended; or -1. */
