@@ -108,8 +108,6 @@ static const char *usage_fault(const struct record_options *options)
 		return "-F can be at most 100000";
 	if (options->event && (options->wall || options->sampler == RECORD_SAMPLER_TIMER))
 		return "-e needs perf events, so it goes with neither --wall nor --backend timer";
-	if (options->wall && options->sampler == RECORD_SAMPLER_PERF)
-		return "perf events cannot see waiting threads; use --wall without --backend perf";
 	if (instrumented && (options->event || options->wall || options->sampler || options->pid))
 		return "--count and --scopes take no samples, so -e, -p, --wall and --backend do not apply";
 	if (options->paused && !instrumented)
