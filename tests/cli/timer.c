@@ -151,9 +151,10 @@ Test(timer, short_lived_threads_keep_their_time)
 Test(timer, short_lived_processes_keep_their_time)
 {
 	build("fragile", "");
-	double used = number("printf 'all: $(shell seq 100)\\n%%:\\n\\t@/bin/true\\n' >Makefile\n"
-	                     "unset MAKEFLAGS; record bash -c 'make -sj2; times' |"
-	                     "tr -s 'ms ' '\\n' | awk '{ sum += $1 } END { print sum }'");
+	double used =
+	    number("printf 'N := $(shell seq 100)\\nall: $N\\n$N:\\n\\t@/bin/true\\n' >Makefile\n"
+	           "unset MAKEFLAGS; record bash -c 'make -sj2; times' |"
+	           "tr -s 'ms ' '\\n' | awk '{ sum += $1 } END { print sum }'");
 	expect_near(total("cpu", "") / 1e9 / used, 1, 0.1);
 	expect_output("cprof-report --info --format json profile.cprof |"
 	              "jq '[.processes[] | select(.comm == \"true\")] | length'",

@@ -40,6 +40,7 @@ static struct cprof_error *add_sample(const struct timer *timer, struct target *
 	int64_t repeats = MAX(timed->count - 1, 0);
 	health->samples += repeats;
 	health->truncated += timed->whole ? 0 : repeats;
+	health->interval_ns = target->profile->period;
 	health->missed += timed->missed;
 	timing_merge(&health->bias, timed->bias);
 	timing_merge(&health->duration, timed->duration);
