@@ -1,5 +1,7 @@
 #include "binary/line_table.h"
 
+#include "base/path.h"
+
 static const struct line_row first_state = {.place = {.file = 1, .line = 1}};
 
 struct header {
@@ -191,26 +193,6 @@ bool line_table_next(struct line_table *table, struct line_row *ret)
 	return false;
 }
 
-/* Appends to a path that has room, as `cd` would. Each part is left with a slash after it. */
-static void follow(char *path, size_t *size, struct span more)
-{
-	if (span_starts(more, SPAN("/"))) {
-		path[0] = '/';
-		*size = 1;
-	}
-	for (struct span part; span_split(&more, '/', &part);) {
-		struct span last = span_basename((struct span){path, *size ? *size - 1 : 0});
-		bool goes_up = span_is(part, "..");
-		if (goes_up && last.size && !span_is(last, "..")) {
-			*size -= last.size + 1;
-		} else if (part.size && !span_is(part, ".") && !(goes_up && *size == 1)) {
-			memcpy(path + *size, part.data, part.size);
-			*size += part.size;
-			path[(*size)++] = '/';
-		}
-	}
-}
-
 struct cprof_error *line_table_path(struct line_table *table, uint32_t file, struct arena *arena,
                                     struct span *ret)
 {
@@ -229,7 +211,7 @@ struct cprof_error *line_table_path(struct line_table *table, uint32_t file, str
 		char *path = arena_alloc(arena, parts[0].size + parts[1].size + parts[2].size + 4);
 		TRY_ALLOC(path);
 		for (size_t i = 0; i < COUNT_OF(parts); i++)
-			follow(path, &size, parts[i]);
+			path_follow(path, &size, parts[i]);
 		entry->path = (struct span){path, size ? size - 1 : 0};
 	}
 	*ret = entry->path;

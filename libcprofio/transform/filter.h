@@ -46,8 +46,8 @@ MUST_CHECK struct cprof_error *filter_apply(struct filter *filter, struct cprof_
  * paths that the profile has. Returns the number of those rules. */
 size_t filter_warn_unmatched(const struct filter *filter, struct cprof_profile *profile);
 
-/* Removes what could tell of the samples that are gone: unused entries, comments, and the health of
- * processes that have no samples left. */
+/* Removes what could tell of the samples that are gone: unused entries, notes for people, and the
+ * health of processes that have no samples left. */
 MUST_CHECK struct cprof_error *filter_strip(struct cprof_profile *profile);
 
 void filter_destroy(struct filter *filter);

@@ -1,6 +1,7 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "model/value.h"
+#include "transform/drop_frames.h"
 #include "transform/filter/rule.h"
 #include "transform/merge.h"
 
@@ -31,6 +32,14 @@ static void rule_deinit(struct rule *rule)
 		pattern_destroy(*pattern);
 	vec_free(&rule->patterns);
 	vec_free(&rule->memo);
+}
+
+bool rule_matches_text(const struct rule *rule, struct span text)
+{
+	if (KIND(rule->kind) & SECTION_KINDS)
+		return section_holds_path(rule, text);
+	return pattern_matches(rule->patterns.items[0],
+	                       rule->kind == FILTER_PRUNE_FROM ? drop_frames_short_name(text) : text);
 }
 
 /* FROM..TO, where either may be left out. */
@@ -220,6 +229,7 @@ static struct cprof_error *strip_processes(struct cprof_profile *profile)
 struct cprof_error *filter_strip(struct cprof_profile *profile)
 {
 	profile->comments.len = 0;
+	profile->doc_url = 0;
 	if (profile->processes.len)
 		TRY(strip_processes(profile));
 	return profile_compact(profile);

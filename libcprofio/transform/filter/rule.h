@@ -3,7 +3,6 @@
 
 #include "base/pattern.h"
 #include "base/unit.h"
-#include "transform/drop_frames.h"
 #include "transform/filter.h"
 
 struct rule {
@@ -39,17 +38,16 @@ static inline struct cprof_error *rule_add_pattern(struct rule *rule, struct spa
 	return pattern_create(expression, false, &vec_last(&rule->patterns));
 }
 
-/* Whether the rule's pattern matches a string of the profile. */
+/* Whether a text satisfies a rule that is about names or paths. */
+bool rule_matches_text(const struct rule *rule, struct span text);
+
+/* Likewise for a string of the profile. */
 static inline bool rule_matches_string(struct rule *rule, const struct cprof_profile *profile,
                                        uint32_t id)
 {
 	enum { UNKNOWN, NO, YES };
-	if (rule->memo.items[id] == UNKNOWN) {
-		struct span text = profile_string(profile, id);
-		if (rule->kind == FILTER_PRUNE_FROM)
-			text = drop_frames_short_name(text);
-		rule->memo.items[id] = pattern_matches(rule->patterns.items[0], text) ? YES : NO;
-	}
+	if (rule->memo.items[id] == UNKNOWN)
+		rule->memo.items[id] = rule_matches_text(rule, profile_string(profile, id)) ? YES : NO;
 	return rule->memo.items[id] == YES;
 }
 
@@ -63,6 +61,7 @@ static inline bool rule_names_task(const struct rule *rule, struct span key)
 
 /* section.c */
 MUST_CHECK struct cprof_error *section_parse(struct rule *rule);
+bool section_holds_path(const struct rule *rule, struct span path);
 bool section_holds(struct rule *rule, const struct cprof_profile *profile, const struct line *line);
 
 /* labels.c: rules about whole samples. */

@@ -1,7 +1,10 @@
 /* Sections of source: PATH, PATH:LINE or PATH:FIRST-LAST. */
 #include "base/buffer.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "transform/filter/rule.h"
+
+#include <limits.h>
 
 static struct cprof_error *fault(const struct rule *rule, const char *at, const char *cause)
 {
@@ -30,8 +33,10 @@ static struct cprof_error *parse_range(struct rule *rule, struct span text)
 
 static struct cprof_error *parse_path(struct rule *rule, struct span path)
 {
-	while (path.size > 2 && span_starts(path, SPAN("./")))
-		path = span_from(path, 2);
+	/* The way from the user's folder to the file says nothing about its path in a profile. */
+	for (struct span part, rest = path; span_split(&rest, '/', &part) && rest.size; path = rest)
+		if (!span_is(part, ".") && !span_is(part, ".."))
+			break;
 	if (!path.size)
 		return fault(rule, path.data, "the path is missing");
 	rule->subject = path;
@@ -61,6 +66,18 @@ struct cprof_error *section_parse(struct rule *rule)
 	if (colon)
 		TRY(parse_range(rule, span_of(colon + 1)));
 	return parse_path(rule, colon ? span_between(text.data, colon) : text);
+}
+
+/* A compiler that runs in build/ records build/../src/a.c, which is not below build/. */
+bool section_holds_path(const struct rule *rule, struct span path)
+{
+	char plain[PATH_MAX];
+	if (path.size < sizeof(plain) && span_find(path, SPAN("./"))) {
+		size_t size = 0;
+		path_follow(plain, &size, path);
+		path = (struct span){plain, size ? size - 1 : 0};
+	}
+	return pattern_matches(rule->patterns.items[0], path);
 }
 
 bool section_holds(struct rule *rule, const struct cprof_profile *profile, const struct line *line)

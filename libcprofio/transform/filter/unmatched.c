@@ -91,8 +91,8 @@ static void consider_lines(struct nearest *nearest, const struct rule *rule,
 			uint64_t gap = line->line < rule->first ? (uint64_t)rule->first - line->line
 			                                        : (uint64_t)line->line - rule->last;
 			if (line->line && gap < best_gap &&
-			    pattern_matches(
-			        rule->patterns.items[0],
+			    section_holds_path(
+			        rule,
 			        profile_string(profile, profile_function(profile, line->function)->file))) {
 				best = line;
 				best_gap = gap;
