@@ -11,7 +11,11 @@ struct walk_folder {
 
 void walk_leave_out(struct walk *walk, const char *path)
 {
-	if (path && !stat(path, &walk->left_out))
+	if (!path)
+		return;
+	if (!strcmp(path, "-"))
+		fstat(STDOUT_FILENO, &walk->left_out);
+	else if (!stat(path, &walk->left_out))
 		walk->left_out_name = span_basename(span_of(path));
 }
 
@@ -48,7 +52,11 @@ static struct cprof_error *enter_folder(struct walk *walk)
 		if (*name.data == '.' || span_ends(name, SPAN(".old")))
 			continue;
 		size_t start = folder->entries.len;
-		buffer_putc(&folder->entries, (char)entry->d_type);
+		/* What may be the output gets a closer look. Some file systems list other inode numbers
+		 * than stat gives, so its name counts too. */
+		bool is_suspect =
+		    entry->d_ino == walk->left_out.st_ino || span_equal(name, walk->left_out_name);
+		buffer_putc(&folder->entries, (char)(is_suspect ? DT_UNKNOWN : entry->d_type));
 		buffer_put(&folder->entries, (struct span){name.data, name.size + 1});
 		TRY_ALLOC(!folder->entries.failure && vec_push(&folder->order, start));
 	}
@@ -77,7 +85,7 @@ static enum found next_in_folder(struct walk *walk)
 	const char *entry = folder->entries.data + folder->order.items[--folder->order.len];
 	walk->path.len = folder->path_len;
 	buffer_puts(&walk->path, entry + 1);
-	if (*entry == DT_REG && !span_is(walk->left_out_name, entry + 1))
+	if (*entry == DT_REG)
 		return FOUND_FILE;
 
 	struct stat status;
@@ -116,8 +124,12 @@ static struct cprof_error *next_in_list(struct walk *walk, enum found *ret)
 		return error_add_path(
 		    error_at_line(walk->list.number, "a NUL byte; a list has one name on each line"),
 		    walk->list_path);
-	if (span_trim(line).size)
-		*ret = take_name(walk, line);
+	if (!span_trim(line).size)
+		return NULL;
+	*ret = take_name(walk, line);
+	/* Blanks around a name are part of it only if there is such a file. */
+	if (span_trim(line).size < line.size && access(buffer_text(&walk->path), F_OK))
+		*ret = take_name(walk, span_trim(line));
 	return NULL;
 }
 

@@ -19,7 +19,7 @@ struct walk {
 	struct stat left_out;
 };
 
-/* Keeps this file out of folders. The path must outlive the walk. */
+/* Keeps this file, or standard output for "-", out of folders. The path must outlive the walk. */
 void walk_leave_out(struct walk *walk, const char *path);
 
 /* Starts on a name, once the last one is finished. The path must outlive the walk. */

@@ -74,6 +74,7 @@ struct cprof_error *inputs_load(struct load_options *options, struct cprof_profi
 		                 "no input; name a file or a folder, or - for standard input");
 	/* A merge is often one of many on a machine, so it is sparing for longer. */
 	memory_tune(options->always_merge ? 12 << 20 : 512 << 10);
+	options->output = options->output ?: "-";
 	options->warn = console_warn;
 	options->progress = console_progress;
 	struct cprof_error *err = load_profile(options, ret);
