@@ -37,24 +37,43 @@ static double sum_of(const struct cprof_profile *profile, size_t type)
 	return (double)sum;
 }
 
+static double scaled(const struct diff *diff, size_t sample, double ratio)
+{
+	return round((double)profile_values(diff->profile, sample)[diff->type] * ratio);
+}
+
+/* Whether rounding each sample would leave the sum over 1% off. */
+static bool is_too_coarse(const struct diff *diff, double ratio, double target)
+{
+	double sum = 0;
+	for (size_t i = 0; i < diff->profile->samples.len; i++)
+		sum += scaled(diff, i, ratio);
+	return fabs(sum - target) > fabs(target) / 100;
+}
+
 struct cprof_error *diff_normalize(const struct diff *diff)
 {
 	struct cprof_profile *profile = diff->profile;
 	double sum = sum_of(profile, diff->type), target = sum_of(diff->base, diff->base_type);
 	double ratio = sum ? target / sum : 0;
-	for (size_t i = 0; ratio != 1 && i < profile->samples.len; i++) {
-		int64_t *value = &profile_values(profile, i)[diff->type];
-		double scaled = round((double)*value * ratio);
-		if (fabs(scaled) >= 0x1p63)
-			return value_overflow(profile, diff->type);
-		*value = (int64_t)scaled;
+	struct unit unit = unit_parse(value_unit(profile, diff->type));
+	if (sum && unit.size > 1 && is_too_coarse(diff, ratio, target)) {
+		TRY(value_refine(diff->base, diff->base_type, &(int64_t){0}));
+		profile->types.items[diff->type].unit = profile_add_text(profile, unit_finest(unit.family));
+		ratio *= (double)unit.size;
+		target *= (double)unit.size;
 	}
-	double drift = fabs(sum_of(profile, diff->type) - target);
-	if (sum && drift > fabs(target) / 100)
+	if (sum && is_too_coarse(diff, ratio, target))
 		profile_warn(profile,
-		             "--normalize rounds each sample, which leaves the total %.1f%% off the "
-		             "base's; a value in a finer unit avoids that",
-		             100 * drift / fabs(target));
+		             "--normalize rounds each sample to whole %s, which leaves the total "
+		             "over 1%% off the base's",
+		             value_unit(profile, diff->type).data);
+	for (size_t i = 0; ratio != 1 && i < profile->samples.len; i++) {
+		double value = scaled(diff, i, ratio);
+		if (fabs(value) >= 0x1p63)
+			return value_overflow(profile, diff->type);
+		profile_values(profile, i)[diff->type] = (int64_t)value;
+	}
 	return profile_error(profile);
 }
 

@@ -11,7 +11,8 @@ struct diff {
 /* Sets base_type to the base's value of the same name, and brings both to the finer unit. */
 MUST_CHECK struct cprof_error *diff_align(struct diff *diff);
 
-/* Scales the profile's value to the base's sum, and rounds each sample as pprof does. */
+/* Scales the profile's value to the base's sum, and rounds each sample as pprof does. Where that
+ * would move the sum by over 1%, both profiles first take the finest unit of the kind. */
 MUST_CHECK struct cprof_error *diff_normalize(const struct diff *diff);
 
 /* The total of a profile that pprof saved with -diff_base is that of the base's samples, which have

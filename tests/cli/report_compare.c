@@ -104,10 +104,15 @@ Test(report_compare, noise_goes_by_the_samples_really_taken)
 {
 	run_ok("printf 'a 5000\\nb 5000\\n' > old.folded; printf 'a 7\\nb 3\\n' > few.folded");
 	run_ok("cprof-report --base old.folded --normalize --fail-growth 5 few.folded");
-	expect_contains(
-	    run("cprof-report --base few.folded --normalize - <<< \"$(seq 100 | sed 's/.*/f& 1/')\"")
-	        .err,
-	    "100.0% off");
+}
+
+Test(report_compare, normalizing_does_not_round_rare_stacks_away)
+{
+	run_ok("echo 'main;f 45' > old.folded; seq 100 | sed 's/.*/main;f;g& 1/' > new.folded\n"
+	       "echo 'cprof-report --base old.folded --normalize \"$@\" new.folded' > diff");
+	expect_output("sh diff --hide g --collapsed", "");
+	expect_output("sh diff --focus '^g7$' --collapsed", "main;f;g7 0.45\n");
+	expect_contains(run("sh diff --value-type heap/bytes").err, "whole bytes");
 }
 
 Test(report_compare, a_filter_that_matches_nothing_cannot_pass_a_gate)
