@@ -1,5 +1,7 @@
 #include "analysis/census.h"
 
+#include "base/buffer.h"
+#include "base/map.h"
 /* What tells tasks apart: the start of a struct census_task. */
 #define TASK_KEY_SIZE offsetof(struct census_task, tally)
 
@@ -140,4 +142,25 @@ void census_warn_of_losses(struct cprof_profile *profile)
 		             "%.1f%% of the stacks were cut short, so the totals of outer callers are too "
 		             "low; those stacks start at [truncated]",
 		             100 * cut / taken);
+}
+
+void census_warn_of_missing_label(struct cprof_profile *profile, const char *key)
+{
+	CLEANUP(map_deinit) struct map seen = {0};
+	AUTO_BUFFER struct buffer keys = {0};
+	for (size_t id = 1; key && id < table_len(&profile->label_sets); id++) {
+		struct labels labels = profile_labels(profile, id);
+		for (const struct label *label = labels.items; label < labels.items + labels.count;
+		     label++) {
+			uint64_t *uses = map_put(&seen, label->key);
+			if (!profile_check(profile, uses) || span_is(profile_string(profile, label->key), key))
+				return;
+			if (!(*uses)++)
+				buffer_printf(&keys, "%s%s", keys.len ? ", " : "",
+				              profile_text(profile, label->key));
+		}
+	}
+	if (key)
+		profile_warn(profile, "no label is named '%s'; the profile has %s", key,
+		             keys.len ? buffer_text(&keys) : "none");
 }

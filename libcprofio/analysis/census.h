@@ -30,5 +30,8 @@ typedef VEC(struct census_module) census_module_list;
 MUST_CHECK struct cprof_error *census_modules(const struct subject *subject,
                                               census_module_list *ret);
 
+/* Warns, with the keys that there are, if no label has this one. Accepts NULL. */
+void census_warn_of_missing_label(struct cprof_profile *profile, const char *key);
+
 /* Warns if the sampler missed, or cut the stacks of, over 1% of the samples. */
 void census_warn_of_losses(struct cprof_profile *profile);

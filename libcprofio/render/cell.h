@@ -4,7 +4,7 @@
 #include "model/health.h"
 #include "render/text.h"
 
-enum format { FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON };
+enum format { FORMAT_UNSET, FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON };
 
 enum cell_kind {
 	CELL_EMPTY,

@@ -133,6 +133,24 @@ Test(report_top, collapsed_is_rooted_at_the_command)
 	              "value\tstack\n250000000\tmain\n1500000000\tmain;parse\n");
 }
 
+Test(report_top, the_extension_decides_what_options_leave_open)
+{
+	run_ok("echo 'a;b 1' > in; for to in tsv json svg folded; do cprof-report -o out.$to in; done");
+	expect_output("head -qc 4 out.tsv out.svg; jq -r .view out.json; cat out.folded",
+	              "self<?xmtop\na;b 1\n");
+	expect_output("cprof-report --format tsv -o out.json in; head -c 4 out.json", "self");
+	expect_output("cprof-report --tree -o out.svg in; head -c 7 out.svg", "samples");
+}
+
+Test(report_top, warns_of_what_would_mislead)
+{
+	save_server();
+	expect_failure("cprof-report --by label:tdi in.cprof", 0,
+	               "no label is named 'tdi'; the profile has comm, ");
+	expect_output("cprof-report --root label:tid -o out in.cprof 2>&1", "");
+	expect_failure("echo 'a 1.5' | cprof-report --value-type cpu/ms -", 0, "whole nanoseconds");
+}
+
 Test(report_top, bad_usage_names_the_fault)
 {
 	save_server();

@@ -129,8 +129,10 @@ static const struct option_spec content[] = {
 };
 
 static const struct option_spec output[] = {
-    {"output", 'o', "FILE", "write here instead of to standard output", option_text,
-     FIELD(load.output)},
+    {"output", 'o', "FILE",
+     "write here instead of to standard output; .tsv and .json imply the format, and .svg and "
+     ".folded the view",
+     option_text, FIELD(load.output)},
     {"format", 0, "text|tsv|json", "TSV and JSON hold exact numbers in the value's own unit",
      option_choice, FIELD(options.format), FORMAT_TEXT},
     {"title", 0, "TEXT", "a title for text and for the flame graph", option_text,
@@ -236,6 +238,22 @@ static const char *find_clash(const struct arguments *arguments)
 	return NULL;
 }
 
+/* The output's extension decides what the options have left open. */
+static void follow_extension(struct arguments *arguments)
+{
+	const char *path = arguments->load.output ?: "";
+	enum format *format = &arguments->options.format;
+	if (*format != FORMAT_UNSET)
+		return;
+	*format = span_ends(span_of(path), SPAN(".tsv"))    ? FORMAT_TSV
+	          : span_ends(span_of(path), SPAN(".json")) ? FORMAT_JSON
+	                                                    : FORMAT_TEXT;
+	if (!arguments->view && span_ends(span_of(path), SPAN(".svg")))
+		arguments->view = VIEW_FLAMEGRAPH;
+	if (!arguments->view && codec_by_extension(path) == &codec_collapsed)
+		arguments->view = VIEW_COLLAPSED;
+}
+
 static void fill_in_defaults(struct arguments *arguments)
 {
 	struct view_options *options = &arguments->options;
@@ -256,6 +274,7 @@ struct cprof_error *arguments_parse(struct arguments *arguments, int argc, char 
 	*arguments = (struct arguments){.options = {.limit = NOT_GIVEN, .threshold = NOT_GIVEN},
 	                                .gates = {NOT_GIVEN, NOT_GIVEN}};
 	options_parse(&tool, argc, argv, arguments);
+	follow_extension(arguments);
 	fill_in_defaults(arguments);
 	const char *clash = find_clash(arguments);
 	return clash ? error_new(CPROF_ERR_USAGE, "%s", clash) : NULL;

@@ -69,6 +69,8 @@ static struct cprof_error *prepare(const struct arguments *arguments, struct cpr
 	}
 	TRY(subject_prepare(ret, profile, &options));
 	size_t unmatched = filter_warn_unmatched(arguments->filter, profile);
+	census_warn_of_missing_label(profile, arguments->options.rows.by_label);
+	census_warn_of_missing_label(profile, arguments->options.rows.root_label);
 	console_warnings(profile);
 	if (unmatched && gates_are_set(arguments->gates))
 		return error_new(CPROF_ERR_INCOMPATIBLE,

@@ -107,10 +107,20 @@ static struct cprof_error *read_stack(struct reader *reader, struct span text, u
 	return NULL;
 }
 
+/* Reports show counts as they were written, but other numbers in the finer unit. */
+static struct cprof_error *allow_fractions(struct reader *reader)
+{
+	TRY(value_refine(reader->profile, 0, &reader->factor));
+	if (!value_decimals(reader->profile, 0))
+		profile_warn(reader->profile, "some numbers have fractions, so all are taken to whole %s",
+		             value_unit(reader->profile, 0).data);
+	return NULL;
+}
+
 static struct cprof_error *read_line(struct reader *reader, const struct parts *parts)
 {
 	if (parts->has_fraction && !reader->factor)
-		TRY(value_refine(reader->profile, 0, &reader->factor));
+		TRY(allow_fractions(reader));
 	int64_t value;
 	if (!number_parse_times(parts->count, MAX(reader->factor, 1), &value))
 		return value_overflow(reader->profile, 0);
