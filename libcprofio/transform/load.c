@@ -144,7 +144,7 @@ static struct cprof_error *commit(void *context, unsigned index)
 	const struct load_options *options = loader->options;
 	struct slot *slot = &loader->slots.items[index];
 	if (options->progress)
-		options->progress(loader->done++);
+		options->progress(++loader->done);
 	AUTO_PROFILE struct cprof_profile *profile = TAKE(slot->profile);
 	if (!slot->err)
 		return take(loader, slot, &profile);

@@ -65,6 +65,13 @@ static const char *on_terminal(int columns, const char *command)
 	              columns, command);
 }
 
+Test(report_limits, one_slow_input_gets_a_progress_line)
+{
+	run_ok("echo 'until grep -q working seen; do sleep 0.1; done; echo a 1' > slow\n"
+	       "script -qfec 'timeout 30 sh slow | cprof-report --collapsed -' seen < /dev/null");
+	expect_contains(run_ok("cat seen"), " s, 0 inputs read\r\33[Ka 1");
+}
+
 static void save_long_names(void)
 {
 	sketch_save(

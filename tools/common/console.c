@@ -1,40 +1,81 @@
 #include "common/console.h"
 
-#include "base/clock.h"
 #include "base/escape.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 
 #define CLEAR_LINE "\r\033[K"
 
 static const char *tool = "cprof";
-static int64_t next_progress;
-static bool shows_progress;
+
+/* A thread draws the line, since the work may be one long read. */
+static struct {
+	bool runs;
+	pthread_t thread;
+	sem_t stop;
+	atomic_size_t inputs_done;
+	bool shown; /* under the lock of stderr */
+} progress;
 
 void console_init(const char *tool_name)
 {
 	tool = tool_name;
-	next_progress =
-	    console_columns(STDERR_FILENO) ? clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND : INT64_MAX;
+}
+
+/* Writes the text after the tool's name, in place of the progress line. NULL only clears that. */
+static void replace_progress(const char *text, bool is_progress)
+{
+	flockfile(stderr);
+	if (progress.shown)
+		fputs(CLEAR_LINE, stderr);
+	if (text)
+		fprintf(stderr, "%s: %s", tool, text);
+	progress.shown = is_progress;
+	funlockfile(stderr);
+}
+
+static void *draw_progress(UNUSED void *context)
+{
+	struct timespec due;
+	clock_gettime(CLOCK_MONOTONIC, &due);
+	for (size_t seconds = 1;; seconds++) {
+		due.tv_sec++;
+		if (!TEMP_FAILURE_RETRY(sem_clockwait(&progress.stop, CLOCK_MONOTONIC, &due)))
+			return NULL;
+		char text[80];
+		size_t done = progress.inputs_done;
+		snprintf(text, sizeof(text), "working for %zu s, %zu input%s read", seconds, done,
+		         done == 1 ? "" : "s");
+		replace_progress(text, true);
+	}
+}
+
+void console_progress_start(void)
+{
+	if (!progress.runs && isatty(STDERR_FILENO))
+		progress.runs = !sem_init(&progress.stop, 0, 0) &&
+		                !pthread_create(&progress.thread, NULL, draw_progress, NULL);
 }
 
 void console_progress(size_t inputs_done)
 {
-	if (next_progress == INT64_MAX || clock_ns(CLOCK_MONOTONIC) < next_progress)
-		return;
-	fprintf(stderr, CLEAR_LINE "%s: %zu inputs read", tool, inputs_done);
-	shows_progress = true;
-	next_progress = clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND / 10;
+	progress.inputs_done = inputs_done;
 }
 
 void console_progress_end(void)
 {
-	if (shows_progress)
-		fputs(CLEAR_LINE, stderr);
-	shows_progress = false;
+	if (!progress.runs)
+		return;
+	progress.runs = false;
+	sem_post(&progress.stop);
+	pthread_join(progress.thread, NULL);
+	replace_progress(NULL, false);
 }
 
 void console_say(const char *fmt, ...)
@@ -47,8 +88,7 @@ void console_say(const char *fmt, ...)
 		buffer_putc(&safe, '\n');
 	}
 	const char *text = buffer_text(&safe);
-	console_progress_end();
-	fprintf(stderr, "%s: %s", tool, message.failure || safe.failure ? "out of memory\n" : text);
+	replace_progress(message.failure || safe.failure ? "out of memory\n" : text, false);
 }
 
 void console_warn(const char *path, const char *message)
@@ -65,6 +105,7 @@ void console_warnings(struct cprof_profile *profile)
 
 int console_finish(struct cprof_error *err)
 {
+	console_progress_end();
 	if (!err)
 		return EXIT_SUCCESS;
 	int status = err->code == CPROF_ERR_USAGE ? EXIT_USAGE : EXIT_BAD_INPUT;

@@ -16,7 +16,9 @@ void console_warn(const char *path, const char *message);
 /* Shows a profile's warnings, and clears them. */
 void console_warnings(struct cprof_profile *profile);
 
-/* On a terminal, and after a second of work, a line that the next one replaces. */
+/* On a terminal, and after a second of work, a line says how it is going. End it before writing
+ * output, which may go to that terminal too. */
+void console_progress_start(void);
 void console_progress(size_t inputs_done);
 void console_progress_end(void);
 

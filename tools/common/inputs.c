@@ -77,9 +77,8 @@ struct cprof_error *inputs_load(struct load_options *options, struct cprof_profi
 	options->output = options->output ?: "-";
 	options->warn = console_warn;
 	options->progress = console_progress;
-	struct cprof_error *err = load_profile(options, ret);
-	console_progress_end();
-	return err;
+	console_progress_start();
+	return load_profile(options, ret);
 }
 
 void inputs_deinit(struct load_options *options)

@@ -10,7 +10,7 @@ struct cprof_error *inputs_operand(void *load_options, const char *argument);
 
 MUST_CHECK struct cprof_error *inputs_add(struct load_options *options, struct load_input input);
 
-/* Loads the inputs, with warnings and progress on standard error. */
+/* Loads the inputs, with warnings on standard error, and starts the progress line. */
 MUST_CHECK struct cprof_error *inputs_load(struct load_options *options,
                                            struct cprof_profile **ret);
 

@@ -56,6 +56,7 @@ static struct cprof_error *save(const struct job *job, struct cprof_profile *pro
 		TRY(resolve_names(profile, &job->load.read, DEMANGLE_DEFAULT));
 		TRY(drop_frames_apply(profile));
 	}
+	console_progress_end();
 	console_warnings(profile);
 	struct write_options options = {job->load.output, .rows.root = ROW_COMM,
 	                                .jobs = job->load.read.jobs};

@@ -104,6 +104,7 @@ static void say_what_was_kept(const struct arguments *arguments, const struct su
 static struct cprof_error *write_view(const struct arguments *arguments,
                                       const struct subject *subject)
 {
+	console_progress_end();
 	AUTO_OUTPUT struct output out = {0};
 	TRY(output_open(&out, arguments->load.output));
 	struct view_options options = arguments->options;
