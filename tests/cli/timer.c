@@ -210,7 +210,8 @@ Test(timer, attaching_leaves_the_process_as_it_was)
 Test(timer, with_both_refused_the_message_has_both_remedies)
 {
 	build("fragile", "");
-	struct ran ran = run("./refuse both cprof-record touch ran");
+	/* LeakSanitizer needs ptrace too. */
+	struct ran ran = run("ASAN_OPTIONS=detect_leaks=0 ./refuse both cprof-record touch ran");
 	cr_expect_eq(ran.status, 125);
 	expect_contains(ran.err, "perf_event_paranoid");
 	expect_contains(ran.err, "ptrace_scope");

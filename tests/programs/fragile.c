@@ -242,8 +242,9 @@ static void blocked_signals(void)
 static void job_control(void)
 {
 	pid_t child = fork();
-	while (!child)
-		work(MS);
+	if (!child)
+		for (;;)
+			work(MS);
 	int status;
 	clockid_t clock;
 	CHECK(!clock_getcpuclockid(child, &clock) && !kill(child, SIGSTOP));

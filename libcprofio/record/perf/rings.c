@@ -1,5 +1,7 @@
 #include "record/perf/rings.h"
 
+#include "record/slices.h"
+
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -58,22 +60,6 @@ static void drain_all(struct rings *rings)
 {
 	for (size_t i = 0; i < rings->rings.len; i++)
 		drain(rings, i);
-}
-
-/* A thread that asks for short time slices runs sooner after it wakes (Linux 6.12). */
-static void ask_for_short_slices(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attr = {0};
-	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
-		return;
-	attr.runtime = NS_PER_SECOND / 2000;
-	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 static void *keep_draining(void *argument)

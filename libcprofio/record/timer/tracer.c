@@ -2,11 +2,12 @@
  * its stops and repairs through, and exits. Its exit detaches the threads without stopping them. */
 #include "record/timer/tracer.h"
 
+#include "record/slices.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 
 #define SEND_EVERY_NS (NS_PER_SECOND / 100)
 /* How long the recorder is kept waiting for stops and repairs at the end. */
@@ -25,22 +26,6 @@ static void stand_apart(int fd)
 	for (int other = 0; other < fd; other++)
 		close(other);
 	closefrom(fd + 1);
-}
-
-/* From Linux 6.12 on, a task that asks for short time slices preempts others when it wakes. */
-static void ask_for_punctuality(void)
-{
-	enum { KEEP_POLICY = 0x08, SHORTEST_SLICE_NS = 100000 };
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attributes = {sizeof(attributes), .flags = KEEP_POLICY, .nice = getpriority(PRIO_PROCESS, 0),
-	                .runtime = SHORTEST_SLICE_NS};
-	syscall(SYS_sched_setattr, 0, &attributes, 0);
-	prctl(PR_SET_TIMERSLACK, 1L);
 }
 
 /* Handles stops and deadlines until the time has come or something has happened. Returns whether
@@ -142,7 +127,8 @@ static struct cprof_error *trace(struct tracer *tracer, const struct target *tar
 _Noreturn void tracer_main(const struct target *target, int fd)
 {
 	stand_apart(fd);
-	ask_for_punctuality();
+	ask_for_short_slices();
+	prctl(PR_SET_TIMERSLACK, 1L);
 	struct tracer tracer = {
 	    .options = target->options,
 	    .channel = {fd},
