@@ -3,7 +3,8 @@
 .PHONY: demo
 
 demo:
+	$(if $(HAS_RECORDER),,$(error The demo records a program, which needs x86-64; run plain make))
 	@scripts/install-packages build
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) all
 	@mkdir -p $(BUILD)/demo
-	@cd $(BUILD)/demo && PATH='$(abspath $(BUILD))/bin':"$$PATH" CC='$(CC)' '$(CURDIR)/examples/demo'
+	@demo=$$PWD/examples/demo && cd $(BUILD)/demo && PATH="$${PWD%/*}/bin:$$PATH" CC='$(CC)' "$$demo"

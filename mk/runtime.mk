@@ -10,7 +10,7 @@ RT_CFLAGS = $(filter-out $(RT_UNWANTED),$(CFLAGS))
 
 all: $(BUILD)/lib/libcprofrt.a $(BUILD)/lib/libcprofrt.so
 
-$(RT_OBJECTS): $(BUILD)/obj/%.o: %.c
+$(RT_OBJECTS): $(BUILD)/obj/%.o: %.c | $(BUILD)/checked
 	@mkdir -p $(@D)
 	@echo CC $< && $(CC) $(PROJECT_CFLAGS) -fPIC -fno-plt -fvisibility=hidden $(CPPFLAGS) \
 		$(RT_CFLAGS) -MMD -MP -c -o $@ $<
