@@ -1,7 +1,6 @@
 # libcprofrt, which goes into the profiled program. It takes neither the sanitizers of the tools
 # nor any instrumentation from CFLAGS, since its hooks would then call themselves.
 
-OBJCOPY ?= objcopy
 RT_SONAME := libcprofrt.so.0
 RT_MAP := libcprofio/runtime/libcprofrt.map
 RT_OBJECTS := $(call objects,$(call sources,libcprofio/runtime))
