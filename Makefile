@@ -46,9 +46,7 @@ LINK = $(CC) $(SANITIZE) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 sources = $(filter-out $(LEFT_OUT),$(sort $(shell find $(1) -name '*.c')))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-# The timer back end knows the registers and system calls of x86-64 alone.
-FOREIGN := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),,libcprofio/record/timer/%)
-IO_OBJECTS := $(call objects,$(filter-out libcprofio/runtime/% $(FOREIGN),$(call sources,libcprofio))) \
+IO_OBJECTS := $(call objects,$(filter-out libcprofio/runtime/%,$(call sources,libcprofio))) \
 	$(BUILD)/obj/profile.pb-c.o
 # Tools and tests link these archives, which also have the symbols that are not public.
 INTERNAL_LIBS := $(BUILD)/obj/libtools.a $(BUILD)/obj/libinternal.a
