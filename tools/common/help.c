@@ -109,5 +109,6 @@ void describe_man(const struct tool *tool, struct buffer *out)
 		put_plain(out, tool->examples[i].command, "\n\n");
 	}
 	buffer_puts(out, "# SEE ALSO\n\n*cprof-record*(1), *cprof-merge*(1), *cprof-filter*(1), "
-	                 "*cprof-convert*(1), *cprof-report*(1)\n");
+	                 "*cprof-convert*(1), *cprof-report*(1)\n\nThe manual is in "
+	                 "_share/doc/cprof/docs_, below the prefix that cprof is installed in.\n");
 }
