@@ -1,6 +1,6 @@
 #include "base/arena.h"
 
-enum { FIRST_BLOCK = 4 << 10, LARGEST_BLOCK = 256 << 10 };
+enum { FIRST_BLOCK = 4 << 10, LARGEST_BLOCK = 64 << 10 };
 
 struct arena_block {
 	struct arena_block *older;

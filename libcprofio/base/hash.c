@@ -12,7 +12,8 @@ bool hash_grow(struct hash_index *index, size_t total)
 {
 	if (total > INT32_MAX)
 		return false;
-	size_t cap = 16;
+	/* While it is small, growing less often is worth more than the memory. */
+	size_t cap = MAX(MIN(index->cap * 4, 4096), 16);
 	while (total * 8 > cap * 5)
 		cap *= 2;
 	struct hash_slot *slots = calloc(cap, sizeof(*slots));

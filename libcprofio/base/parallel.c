@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-enum { MAX_JOBS = 256, SLOTS_PER_JOB = 4 };
+enum { MAX_JOBS = 256, SLOTS_PER_JOB = 2 };
 
 unsigned parallel_jobs(unsigned jobs)
 {

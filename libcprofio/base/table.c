@@ -2,7 +2,11 @@
 
 static ALWAYS_INLINE bool is_entry(const void *table, uint32_t id, const void *key)
 {
-	return span_equal(table_get(table, id), *(const struct span *)key);
+	struct span a = table_get(table, id), b = *(const struct span *)key;
+	/* Most keys are this long, and comparisons of a fixed size need no call. */
+	if (a.size == b.size && a.size >= 16 && a.size <= 32)
+		return !memcmp(a.data, b.data, 16) && !memcmp(span_end(a) - 16, span_end(b) - 16, 16);
+	return span_equal(a, b);
 }
 
 /* Indexes the entries that were appended or replaced. Of equal ones, the first is found. */
@@ -83,9 +87,14 @@ bool table_replace(struct table *table, uint32_t id, const void *data, size_t si
 	if (!copy)
 		return false;
 	table->entries.items[id] = (struct table_entry){copy, (uint32_t)size, 0};
-	hash_clear(&table->index);
-	table->indexed = 0;
+	table_drop_index(table);
 	return true;
+}
+
+void table_drop_index(struct table *table)
+{
+	hash_deinit(&table->index);
+	table->indexed = 0;
 }
 
 void table_clear(struct table *table)
@@ -99,6 +108,5 @@ void table_deinit(struct table *table)
 {
 	vec_free(&table->entries);
 	arena_deinit(&table->arena);
-	hash_deinit(&table->index);
-	table->indexed = 0;
+	table_drop_index(table);
 }

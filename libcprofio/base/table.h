@@ -1,6 +1,6 @@
 /* Interning: a table gives each distinct run of bytes a dense id, counting from 0. Entries never
- * move, are aligned to 8 bytes and are followed by a NUL. A struct used as an entry must have no
- * padding. A zeroed table is empty. */
+ * move, are aligned to 8 bytes and, unless `binary` is set, are followed by a NUL. A struct used as
+ * an entry must have no padding. A zeroed table is empty. */
 #pragma once
 
 #include "base/arena.h"
@@ -21,6 +21,7 @@ struct table {
 	struct arena arena;
 	struct hash_index index;
 	size_t indexed; /* the index catches up when an entry is next interned */
+	bool binary;
 };
 
 static inline size_t table_len(const struct table *table)
@@ -53,16 +54,20 @@ MUST_CHECK static inline bool table_reserve(struct table *table, size_t more)
  * readers whose input is already free of repeats. */
 static inline void *table_append(struct table *table, size_t size)
 {
-	char *data = size < UINT32_MAX ? arena_alloc(&table->arena, size + 1) : NULL;
+	char *data = size < UINT32_MAX ? arena_alloc(&table->arena, size + !table->binary) : NULL;
 	if (!data || !vec_push(&table->entries, (struct table_entry){data, (uint32_t)size, 0}))
 		return NULL;
-	data[size] = '\0';
+	if (!table->binary)
+		data[size] = '\0';
 	return data;
 }
 
 /* Gives an id other bytes, which another id may have too. The old bytes stay readable. The next
  * table_intern rebuilds the index, so replace in bulk. */
 MUST_CHECK bool table_replace(struct table *table, uint32_t id, const void *data, size_t size);
+
+/* Frees the index, until an entry is next interned. */
+void table_drop_index(struct table *table);
 
 void table_clear(struct table *table);
 void table_deinit(struct table *table);

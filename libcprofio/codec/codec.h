@@ -10,6 +10,8 @@
 struct read_options {
 	const struct codec *codec; /* NULL: recognise it by content */
 	const char *value_type;    /* NAME/UNIT for a format that names none; may be NULL */
+	/* The profile will only be added to a sum, so its strings need not be interned. */
+	bool for_merge;
 	/* For a format that holds only addresses and needs the binaries to be read at all: */
 	text_vec debug_dirs;
 	bool no_symbolize;

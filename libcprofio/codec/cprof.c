@@ -155,11 +155,12 @@ static struct cprof_error *read_frame(struct reader *reader, struct span frame)
 	                  "the frame at byte %" PRIu64, offset);
 }
 
-static struct cprof_error *read_cprof(struct input *in, UNUSED const struct read_options *options,
+static struct cprof_error *read_cprof(struct input *in, const struct read_options *options,
                                       struct cprof_profile *profile)
 {
 	CLEANUP(reader_deinit)
-	struct reader reader = {in, .zstd = ZSTD_createDCtx(), .decoder.profile = profile};
+	struct reader reader = {in, .zstd = ZSTD_createDCtx(),
+	                        .decoder = {profile, options->for_merge}};
 	TRY_ALLOC(reader.zstd);
 	TRY(read_opening(&reader));
 	for (;;) {

@@ -29,12 +29,13 @@ void copier_deinit(struct copier *copier)
 	arena_deinit(&copier->keys);
 }
 
+/* Without a branch, which would be mispredicted for every new entry. */
 static ALWAYS_INLINE void list(struct copied *copied, uint32_t id)
 {
-	if (!copied->ids.items[id] && id) {
-		copied->ids.items[id] = LISTED;
-		copied->listed.items[copied->listed.len++] = id;
-	}
+	size_t len = copied->listed.len;
+	copied->listed.items[len] = id;
+	copied->listed.len = len + (!copied->ids.items[id] & (id != 0));
+	copied->ids.items[id] = LISTED * (id != 0);
 }
 
 /* Lists what the samples use, in the order of first use. */

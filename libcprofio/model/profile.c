@@ -27,6 +27,8 @@ struct cprof_profile *profile_create(void)
 	struct cprof_profile *profile = calloc(1, sizeof(*profile));
 	if (!profile)
 		return NULL;
+	profile->functions.binary = profile->locations.binary = true;
+	profile->stacks.binary = profile->label_sets.binary = true;
 	seed(profile);
 	/* With this, profile_values never starts from a null pointer. */
 	if (profile->failure || !vec_reserve(&profile->values, 1))
@@ -61,6 +63,15 @@ void profile_samples_changed(struct cprof_profile *profile)
 	hash_clear(&profile->sample_index);
 	profile->indexed_samples = 0;
 	profile->values.len = profile->samples.len * profile->types.len;
+}
+
+void profile_drop_indexes(struct cprof_profile *profile)
+{
+	table_drop_index(&profile->functions);
+	table_drop_index(&profile->locations);
+	table_drop_index(&profile->stacks);
+	hash_deinit(&profile->sample_index);
+	profile->indexed_samples = 0;
 }
 
 void profile_clear_samples(struct cprof_profile *profile)

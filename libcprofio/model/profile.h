@@ -126,6 +126,8 @@ struct cprof_profile {
 struct cprof_profile *profile_create(void);
 /* Accepts NULL. */
 void profile_destroy(struct cprof_profile *profile);
+/* Frees what only building needs. It comes back, at a cost, if building goes on. */
+void profile_drop_indexes(struct cprof_profile *profile);
 /* Forgets the samples and their stacks, as a stream does once they are written. */
 void profile_clear_samples(struct cprof_profile *profile);
 
@@ -204,6 +206,8 @@ uint32_t profile_add_task(struct cprof_profile *profile, struct task task);
 /* Adds a value type as the last. Samples that exist get 0 for it. */
 MUST_CHECK struct cprof_error *profile_add_type(struct cprof_profile *profile, struct span name,
                                                 struct span unit);
+MUST_CHECK struct cprof_error *profile_append_type(struct cprof_profile *profile,
+                                                   struct value_type type);
 
 /* Adds one value for each type to the equal sample, or makes a new one. Overflow is an error. */
 MUST_CHECK struct cprof_error *profile_add_sample(struct cprof_profile *profile,

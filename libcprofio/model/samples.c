@@ -7,12 +7,17 @@
 struct cprof_error *profile_add_type(struct cprof_profile *profile, struct span name,
                                      struct span unit)
 {
+	struct value_type type = {.name = profile_add_string(profile, name)};
+	type.unit = profile_add_string(profile, unit);
+	return profile_append_type(profile, type);
+}
+
+struct cprof_error *profile_append_type(struct cprof_profile *profile, struct value_type type)
+{
 	size_t width = profile->types.len;
 	if (width >= LIMIT_VALUE_TYPES)
 		return error_new(CPROF_ERR_LIMIT, "more than the limit of %d value types",
 		                 LIMIT_VALUE_TYPES);
-	struct value_type type = {.name = profile_add_string(profile, name)};
-	type.unit = profile_add_string(profile, unit);
 	TRY_ALLOC(vec_resize(&profile->values, profile->samples.len * (width + 1)) &&
 	          vec_push(&profile->types, type));
 	for (size_t i = profile->samples.len; i--;) {

@@ -21,7 +21,7 @@ struct load_options {
 	bool skip_bad;
 
 	/* Each may be NULL. Calls come from any thread, one at a time, in the order of the inputs. */
-	void (*warn)(const char *path, const char *message);
+	void (*warn)(const char *message);
 	void (*progress)(size_t inputs_done);
 };
 

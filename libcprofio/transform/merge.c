@@ -186,6 +186,19 @@ struct cprof_error *merger_add(struct merger *merger, struct cprof_profile *prof
 	return error_add_path(merge_aligned(merger, profile), name);
 }
 
+void merger_rest(struct merger *merger)
+{
+	copier_deinit(&merger->copier);
+	profile_drop_indexes(merger->sum);
+}
+
+struct cprof_error *merger_join(struct merger *merger, struct merger *other)
+{
+	TRY(merge_values_join(&merger->values, merger->sum, &other->values, other->sum));
+	return error_wrap(merge_aligned(merger, other->sum), "the inputs from %s on",
+	                  other->values.first_input ? other->values.first_input : "the first");
+}
+
 static int compare_starts(const void *a, const void *b)
 {
 	return COMPARE(((const struct cpu_interval *)a)->start_ns,
@@ -236,6 +249,7 @@ struct cprof_error *merger_finish(struct merger *merger, struct cprof_profile **
 	if (merger->has_repeats || has_zero_sample(merger->sum))
 		TRY(profile_compact(merger->sum));
 	vec_sort(&merger->sum->intervals, compare_starts);
+	merger_rest(merger);
 	*ret = TAKE(merger->sum);
 	return NULL;
 }

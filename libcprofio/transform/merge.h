@@ -24,6 +24,12 @@ MUST_CHECK struct cprof_error *merger_create(const struct merge_options *options
 MUST_CHECK struct cprof_error *merger_add(struct merger *merger, struct cprof_profile *profile,
                                           const char *name);
 
+/* Frees what only adding needs, for a merger that has to wait. */
+void merger_rest(struct merger *merger);
+
+/* Adds all that another merger has, which can then only be destroyed. */
+MUST_CHECK struct cprof_error *merger_join(struct merger *merger, struct merger *other);
+
 /* Hands over the sum, without samples whose values are all zero. */
 MUST_CHECK struct cprof_error *merger_finish(struct merger *merger, struct cprof_profile **ret);
 

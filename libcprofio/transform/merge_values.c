@@ -3,19 +3,6 @@
 #include "base/unit.h"
 #include "model/value.h"
 
-static struct cprof_error *adopt(struct merge_values *values, struct cprof_profile *sum,
-                                 const struct cprof_profile *input, const char *name)
-{
-	TRY_ALLOC(values->first_input = arena_copy(&values->names, span_of(name)));
-	for (size_t type = 0; type < input->types.len; type++) {
-		TRY(profile_add_type(sum, value_name(input, type), value_unit(input, type)));
-		TRY_ALLOC(vec_push(&values->fates, (struct value_fate){vec_last(&sum->types).name}));
-	}
-	sum->default_type = profile_add_string(
-	    sum, values->chosen ? span_of(values->chosen) : profile_string(input, input->default_type));
-	return NULL;
-}
-
 static struct value_fate *fate_of(const struct merge_values *values,
                                   const struct cprof_profile *sum, struct span value)
 {
@@ -23,6 +10,27 @@ static struct value_fate *fate_of(const struct merge_values *values,
 		if (span_equal(profile_string(sum, fate->name), value))
 			return fate;
 	return NULL;
+}
+
+static struct cprof_error *adopt(struct merge_values *values, struct cprof_profile *sum,
+                                 const struct merge_values *others,
+                                 const struct cprof_profile *input)
+{
+	TRY_ALLOC(values->first_input = arena_copy(&values->names, span_of(others->first_input)));
+	for (size_t type = 0; type < input->types.len; type++) {
+		TRY(profile_add_type(sum, value_name(input, type), value_unit(input, type)));
+		TRY_ALLOC(vec_push(&values->fates, (struct value_fate){vec_last(&sum->types).name}));
+	}
+	vec_each (fate, &others->fates) {
+		if (!fate->lost_to)
+			continue;
+		struct value_fate lost = {profile_add_string(sum, profile_string(input, fate->name)),
+		                          .lost_to = arena_copy(&values->names, span_of(fate->lost_to))};
+		TRY_ALLOC(lost.lost_to && vec_push(&values->fates, lost));
+	}
+	sum->default_type = profile_add_string(
+	    sum, values->chosen ? span_of(values->chosen) : profile_string(input, input->default_type));
+	return profile_error(sum);
 }
 
 static struct cprof_error *refuse(const struct merge_values *values, struct span value,
@@ -50,7 +58,8 @@ static size_t counterpart(const struct cprof_profile *sum, size_t type,
 }
 
 static struct cprof_error *find_shared(struct merge_values *values, const struct cprof_profile *sum,
-                                       const struct cprof_profile *input, const char *name)
+                                       const struct merge_values *others,
+                                       const struct cprof_profile *input)
 {
 	values->in_sum.len = values->in_input.len = 0;
 	for (size_t type = 0; type < sum->types.len; type++) {
@@ -60,6 +69,8 @@ static struct cprof_error *find_shared(struct merge_values *values, const struct
 			continue;
 		}
 		struct value_fate *fate = fate_of(values, sum, value_name(sum, type));
+		const struct value_fate *theirs = fate_of(others, input, value_name(sum, type));
+		const char *name = theirs && theirs->lost_to ? theirs->lost_to : others->first_input;
 		if (fate->needed_by)
 			return refuse(values, value_name(sum, type), fate->needed_by, name);
 		TRY_ALLOC(fate->lost_to = arena_copy(&values->names, span_of(name)));
@@ -78,17 +89,10 @@ static struct cprof_error *require(struct merge_values *values, const struct cpr
 	return NULL;
 }
 
-struct cprof_error *merge_values_align(struct merge_values *values, struct cprof_profile *sum,
-                                       struct cprof_profile *input, const char *name)
+/* Keeps the values that find_shared found, in the finer units. */
+static struct cprof_error *convert(const struct merge_values *values, struct cprof_profile *sum,
+                                   struct cprof_profile *input)
 {
-	size_t needed;
-	if (!input->types.len)
-		return NULL;
-	TRY(error_add_path(value_choose(input, values->chosen, &needed), name));
-	if (!values->first_input)
-		TRY(adopt(values, sum, input, name));
-	TRY(find_shared(values, sum, input, name));
-	TRY(require(values, sum, value_name(input, needed), name));
 	TRY(profile_keep_types(sum, values->in_sum.items, values->in_sum.len));
 	TRY(profile_keep_types(input, values->in_input.items, values->in_input.len));
 	for (size_t type = 0; type < sum->types.len; type++) {
@@ -96,10 +100,37 @@ struct cprof_error *merge_values_align(struct merge_values *values, struct cprof
 		unit_reconcile(value_unit(sum, type), value_unit(input, type), &for_sum, &for_input);
 		if (for_sum > 1)
 			sum->types.items[type].unit = profile_add_string(sum, value_unit(input, type));
-		TRY(error_add_path(profile_scale_type(sum, type, for_sum), name));
-		TRY(error_add_path(profile_scale_type(input, type, for_input), name));
+		TRY(profile_scale_type(sum, type, for_sum));
+		TRY(profile_scale_type(input, type, for_input));
 	}
 	return NULL;
+}
+
+struct cprof_error *merge_values_join(struct merge_values *values, struct cprof_profile *sum,
+                                      const struct merge_values *others,
+                                      struct cprof_profile *other_sum)
+{
+	if (!other_sum->types.len)
+		return NULL;
+	if (!values->first_input)
+		TRY(adopt(values, sum, others, other_sum));
+	TRY(find_shared(values, sum, others, other_sum));
+	vec_each (fate, &others->fates)
+		if (fate->needed_by)
+			TRY(require(values, sum, profile_string(other_sum, fate->name), fate->needed_by));
+	return error_add_path(convert(values, sum, other_sum), others->first_input);
+}
+
+struct cprof_error *merge_values_align(struct merge_values *values, struct cprof_profile *sum,
+                                       struct cprof_profile *input, const char *name)
+{
+	size_t needed;
+	if (!input->types.len)
+		return NULL;
+	TRY(error_add_path(value_choose(input, values->chosen, &needed), name));
+	struct value_fate fate = {input->types.items[needed].name, name};
+	return merge_values_join(
+	    values, sum, &(struct merge_values){.first_input = name, .fates = {&fate, 1}}, input);
 }
 
 void merge_values_deinit(struct merge_values *values)

@@ -24,4 +24,10 @@ MUST_CHECK struct cprof_error *merge_values_align(struct merge_values *values,
                                                   struct cprof_profile *sum,
                                                   struct cprof_profile *input, const char *name);
 
+/* Likewise for another sum, with what became of its values. */
+MUST_CHECK struct cprof_error *merge_values_join(struct merge_values *values,
+                                                 struct cprof_profile *sum,
+                                                 const struct merge_values *others,
+                                                 struct cprof_profile *other_sum);
+
 void merge_values_deinit(struct merge_values *values);

@@ -130,7 +130,8 @@ def recording() -> None:
     work = f"{inputs.WORKLOAD} 100"
     runs = {"no recorder": work} | {
         f"cprof-record --backend {backend}, first table":
-        f"cprof-record --backend {backend} -o {backend}.cprof {work} && cprof-report {backend}.cprof"
+        f"cprof-record --backend {backend} -o {backend}.cprof {work} "
+        f"&& cprof-report {backend}.cprof"
         for backend in ("perf", "timer")}
     if shutil.which("perf"):
         record = f"perf record -q -F 999 --call-graph dwarf -o run.data {work}"

@@ -49,7 +49,8 @@ def perf_text() -> str:
     """About 100 MB."""
     return make("perf.txt", f"""
         perf script --no-inline -i {perf_data()} > once.txt
-        for i in $(seq $((100000000 / $(stat -c %s once.txt) + 1))); do cat once.txt; done > $out""")
+        copies=$((100000000 / $(stat -c %s once.txt) + 1))
+        for i in $(seq $copies); do cat once.txt; done > $out""")
 
 
 def folded(name: str, stacks: int, functions: int, depth: int) -> str:

@@ -67,15 +67,20 @@ const struct option_spec input_options[] = {
     {0},
 };
 
+static void warn(const char *message)
+{
+	console_warn(NULL, message);
+}
+
 struct cprof_error *inputs_load(struct load_options *options, struct cprof_profile **ret)
 {
 	if (!options->inputs.len)
 		return error_new(CPROF_ERR_USAGE,
 		                 "no input; name a file or a folder, or - for standard input");
-	/* A merge is often one of many on a machine, so it is sparing for longer. */
-	memory_tune(options->always_merge ? 12 << 20 : 512 << 10);
+	/* A merge is often one of many on a machine. */
+	memory_tune(options->always_merge);
 	options->output = options->output ?: "-";
-	options->warn = console_warn;
+	options->warn = warn;
 	options->progress = console_progress;
 	console_progress_start();
 	return load_profile(options, ret);

@@ -9,9 +9,9 @@
 enum { MIB = 1 << 20, HUGE_PAGE = 2 * MIB, RESERVED = 256 * MIB, USUAL_TOP_PAD = 128 << 10 };
 
 /* Every step is a hint: where one fails, the tool is only slower. */
-void memory_tune(size_t small_bytes)
+void memory_tune(bool sparing)
 {
-	/* A fresh page costs more than most of the work done in it, so freed ones are kept. */
+	size_t small_bytes = sparing ? 12 * MIB : MIB / 2;
 	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
 	mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
 
@@ -24,4 +24,6 @@ void memory_tune(size_t small_bytes)
 	if (start && from < end)
 		madvise((void *)from, end - from, MADV_HUGEPAGE);
 	free(start);
+	if (sparing)
+		mallopt(M_MMAP_THRESHOLD, MIB / 8);
 }

@@ -63,6 +63,9 @@ static struct cprof_error *sort_fields(struct decoder *decoder)
 	};
 	decoder->string_fields.len = decoder->function_fields.len = decoder->location_fields.len = 0;
 	decoder->sample_fields.len = decoder->rest.len = 0;
+	/* A guess that spares most of the growing. */
+	for (size_t tag = 0; tag < COUNT_OF(lists); tag++)
+		TRY_ALLOC(!lists[tag] || vec_reserve(lists[tag], MIN(decoder->message.size / 48, 4096)));
 	for (struct cursor cur = cursor_over(decoder->message); cursor_left(&cur);) {
 		const char *start = (const char *)cur.at;
 		uint64_t tag = cursor_varint(&cur);
@@ -90,11 +93,20 @@ static struct cprof_error *decode_strings(struct decoder *decoder)
 		    count ? "the string table does not start with the empty string"
 		          : "cut short or damaged: there is no string table");
 	TRY_ALLOC(vec_reserve(&decoder->strings, decoder->strings.len + count) &&
-	          table_reserve(strings, count) &&
-	          hash_reserve(&strings->index, table_len(strings) + count));
-	vec_each (text, &decoder->string_fields)
-		decoder->strings.items[decoder->strings.len++] =
-		    profile_add_string(decoder->profile, *text);
+	          table_reserve(strings, count));
+	if (!decoder->for_merge)
+		TRY_ALLOC(hash_reserve(&strings->index, table_len(strings) + count));
+	vec_each (text, &decoder->string_fields) {
+		uint32_t id = table_len(strings);
+		if (decoder->for_merge && text->size) {
+			char *copy = table_append(strings, text->size);
+			TRY_ALLOC(copy);
+			memcpy(copy, text->data, text->size);
+		} else {
+			id = text->size ? profile_add_string(decoder->profile, *text) : 0;
+		}
+		decoder->strings.items[decoder->strings.len++] = id;
+	}
 	return profile_error(decoder->profile);
 }
 

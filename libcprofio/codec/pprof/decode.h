@@ -14,9 +14,10 @@ struct id_map {
 
 typedef VEC(struct span) span_vec;
 
-/* Start with only `profile` set, to an empty one. */
+/* Start with only the first two fields set. */
 struct decoder {
-	struct cprof_profile *profile;
+	struct cprof_profile *profile; /* empty */
+	bool for_merge;                /* see read_options */
 	u32_vec strings;
 	struct id_map mappings, functions, locations;
 	struct table

@@ -22,8 +22,7 @@ static struct cprof_error *add_type(struct decoder *decoder, const Wire__ValueTy
 		return decoder_fault(decoder, decoder->first_of_rest, "a value type comes after samples");
 	struct value_type type = {0};
 	TRY(get_type(decoder, message, &type));
-	return profile_add_type(profile, profile_string(profile, type.name),
-	                        profile_string(profile, type.unit));
+	return profile_append_type(profile, type);
 }
 
 static struct cprof_error *add_mapping(struct decoder *decoder, const Wire__Mapping *message)

@@ -23,12 +23,12 @@ static bool probe(struct span head)
 	       (memchr(start.data, '\0', start.size) || memchr(start.data, VARINT_TAG(1), start.size));
 }
 
-static struct cprof_error *read_pprof(struct input *in, UNUSED const struct read_options *options,
+static struct cprof_error *read_pprof(struct input *in, const struct read_options *options,
                                       struct cprof_profile *profile)
 {
 	struct span message;
 	TRY(input_peek(in, INPUT_ALL, &message));
-	CLEANUP(decoder_deinit) struct decoder decoder = {profile};
+	CLEANUP(decoder_deinit) struct decoder decoder = {profile, options->for_merge};
 	return decoder_feed(&decoder, message);
 }
 
