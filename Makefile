@@ -9,7 +9,11 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
-MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+# A -j on the command line wins over this by itself, but one in the environment would not.
+ifeq ($(MAKELEVEL)$(filter -j%,$(shell printenv MAKEFLAGS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -70,7 +74,8 @@ $(BUILD)/obj/profile.pb-c.o: $(BUILD)/gen/profile.pb-c.c
 	@mkdir -p $(@D)
 	@echo CC $< && $(COMPILE) -c -o $@ $<
 
-$(BUILD)/obj/%.o: %.c | $(BUILD)/gen/profile.pb-c.h
+# The generated header counts as a system header, which the compiler leaves out of its list.
+$(BUILD)/obj/%.o: %.c $(BUILD)/gen/profile.pb-c.h
 	@mkdir -p $(@D)
 	@echo CC $< && $(COMPILE) -c -o $@ $<
 
