@@ -37,7 +37,7 @@ esac
 exec \$tool "\$@"
 END
         chmod +x wrap
-        GOCACHE=$PWD/go-cache go build -toolexec $PWD/wrap std 2>/dev/null
+        GOCACHE=$PWD/go-cache go build -a -toolexec $PWD/wrap std
         rm -r go-cache; ls -d $out/heap/* | tail -n +101 | xargs rm""")
 
 

@@ -4,7 +4,7 @@
 
 Test(merge, output_does_not_depend_on_the_threads)
 {
-	run_ok("mkdir d; for i in {1..60}; do seq $i $((i % 9 + 2)) 9000 | sed 's/.*/main;g&;f& &/' > "
+	run_ok("mkdir d; for i in {1..60}; do seq $i $((i %% 9 + 2)) 9000 | sed 's/.*/main;g&;f& &/' > "
 	       "d/$i; done\n"
 	       "for to in cprof pprof collapsed; do for j in 1 2 7; do cprof-merge -j $j --to $to d > "
 	       "$j; done; cmp 1 2; cmp 1 7; done");
@@ -51,7 +51,7 @@ Test(merge, a_lost_default_names_both_files_in_any_order)
 Test(merge, values_are_reconciled_between_batches)
 {
 	run_ok("cp " CASES "merge-would-lose-the-default-value/{ms.pb,bare.folded} .; cprof-convert "
-	                   "--value samples -o counts.pb ms.pb\n"
+	       "--value samples -o counts.pb ms.pb\n"
 	       "head -1000 <(yes counts.pb) > many");
 	expect_output("cprof-merge --to collapsed --files-from many bare.folded --files-from many",
 	              "main;paint 2000\nmain;parse 4005\n");
