@@ -79,9 +79,7 @@ static int compare_matches(const void *first, const void *second, void *rows)
 static int compare_neighbours(const void *first, const void *second)
 {
 	const struct neighbour *a = first, *b = second;
-	return COMPARE(a->match, b->match)
-	           ?: COMPARE(a->relation, b->relation)
-	           ?: tally_compare(a->tally, b->tally) ?: span_compare(a->name, b->name);
+	return COMPARE(a->relation, b->relation) ?: tally_compare(a->tally, b->tally) ?: span_compare(a->name, b->name);
 }
 
 /* Lists the matches, and sets each one's place among them, plus one, at its row. */
@@ -102,6 +100,52 @@ static struct cprof_error *find_matches(flat_table *matches, const struct subjec
 	return pattern_error(pattern);
 }
 
+/* Fills a match's part of the list from the back, so that its bound moves from its end to its
+ * start. */
+static void add_neighbour(struct neighbourhood *around, const struct rows *rows, size_t *bounds,
+                          uint32_t place, struct neighbour neighbour)
+{
+	if (!place)
+		return;
+	neighbour.match = place - 1;
+	neighbour.name = rows_name(rows, neighbour.row);
+	around->neighbours.items[--bounds[place]] = neighbour;
+}
+
+/* Deals the calls out to their matches, so that only each one's few need sorting. */
+static struct cprof_error *list_neighbours(struct neighbourhood *around, const struct rows *rows,
+                                           const call_list *calls, const uint32_t *places)
+{
+	size_t count = around->matches.len;
+	AUTO_FREE size_t *bounds = calloc(count + 2, sizeof(*bounds));
+	TRY_ALLOC(bounds);
+	vec_each (call, calls) {
+		bounds[places[call->caller]]++;
+		bounds[places[call->callee]]++;
+	}
+	bounds[0] = 0;
+	for (size_t place = 1; place <= count; place++)
+		bounds[place] += bounds[place - 1] + 1;
+	bounds[count + 1] = bounds[count];
+	TRY_ALLOC(vec_resize(&around->neighbours, bounds[count]));
+
+	vec_each (call, calls) {
+		add_neighbour(around, rows, bounds, places[call->callee],
+		              (struct neighbour){0, RELATION_CALLER, call->caller, call->tally});
+		add_neighbour(around, rows, bounds, places[call->caller],
+		              (struct neighbour){0, RELATION_CALLEE, call->callee, call->tally});
+	}
+	for (size_t place = 1; place <= count; place++) {
+		const struct flat_row *match = &around->matches.items[place - 1];
+		add_neighbour(around, rows, bounds, place,
+		              (struct neighbour){0, RELATION_MATCH, match->row, match->total});
+	}
+	for (size_t place = 1; place <= count; place++)
+		qsort(around->neighbours.items + bounds[place] + 1, bounds[place + 1] - bounds[place] - 1,
+		      sizeof(struct neighbour), compare_neighbours);
+	return NULL;
+}
+
 struct cprof_error *neighbourhood_build(struct neighbourhood *ret, const struct subject *subject,
                                         struct rows *rows, struct pattern *pattern)
 {
@@ -114,24 +158,7 @@ struct cprof_error *neighbourhood_build(struct neighbourhood *ret, const struct 
 		struct row_path path = rows_of_sample(rows, &subject->profile->samples.items[i]);
 		TRY(add_sample(&calls, &index, subject, i, path, path, places));
 	}
-
-	TRY_ALLOC(vec_reserve(&ret->neighbours, ret->matches.len + 2 * calls.len + 1));
-	struct neighbour *end = ret->neighbours.items;
-	vec_each (match, &ret->matches)
-		*end++ =
-		    (struct neighbour){places[match->row] - 1, RELATION_MATCH, match->row, match->total};
-	vec_each (call, &calls) {
-		uint32_t callee = places[call->callee], caller = places[call->caller];
-		if (callee)
-			*end++ = (struct neighbour){callee - 1, RELATION_CALLER, call->caller, call->tally};
-		if (caller)
-			*end++ = (struct neighbour){caller - 1, RELATION_CALLEE, call->callee, call->tally};
-	}
-	ret->neighbours.len = end - ret->neighbours.items;
-	vec_each (neighbour, &ret->neighbours)
-		neighbour->name = rows_name(rows, neighbour->row);
-	vec_sort(&ret->neighbours, compare_neighbours);
-	return NULL;
+	return list_neighbours(ret, rows, &calls, places);
 }
 
 void neighbourhood_deinit(struct neighbourhood *neighbourhood)

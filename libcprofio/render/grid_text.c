@@ -18,6 +18,10 @@ struct column {
 	size_t width; /* 0 if it is left out */
 	bool left;
 	bool shrinks;
+	/* The last cell that was spelled. In a sorted table, most numbers repeat the one above. */
+	struct cell cell;
+	struct buffer text;
+	size_t text_width;
 };
 
 struct writer {
@@ -28,20 +32,31 @@ struct writer {
 	size_t count;
 	size_t indent_levels;
 	size_t owed; /* spaces that are written only if something follows them */
-	struct buffer whole, fitted;
+	struct buffer fitted;
 };
 
 static void writer_deinit(struct writer *writer)
 {
-	buffer_deinit(&writer->whole);
+	for (size_t i = 0; i < writer->count; i++)
+		buffer_deinit(&writer->columns[i].text);
 	buffer_deinit(&writer->fitted);
 }
 
-static struct span spell(struct writer *writer, const struct cell *cell)
+static bool is_same_number(const struct cell *a, const struct cell *b)
 {
-	writer->whole.len = 0;
-	cell_put_text(&writer->whole, cell);
-	return buffer_span(&writer->whole);
+	return a->kind == b->kind && (a->kind == CELL_QUANTITY || a->kind == CELL_PERCENT) &&
+	       a->number == b->number && a->measure == b->measure && a->plus == b->plus;
+}
+
+/* Sets the column's text, and its width. */
+static void spell(struct column *column, const struct cell *cell)
+{
+	if (is_same_number(cell, &column->cell))
+		return;
+	column->cell = *cell;
+	column->text.len = 0;
+	cell_put_text(&column->text, cell);
+	column->text_width = text_width(buffer_span(&column->text));
 }
 
 static size_t indent_of(const struct writer *writer, const struct cell *cell)
@@ -66,10 +81,14 @@ static void measure_row(struct writer *writer, const struct grid_row *row)
 	for (struct column *column = writer->columns; column < writer->columns + writer->count;
 	     column++) {
 		const struct cell *cell = &row->cells[column->spec->cell];
-		size_t width = text_width(spell(writer, cell));
-		if (!width)
+		/* Off a terminal, nothing depends on the width of the last column's text. */
+		bool is_settled = column->left && !column->spec[1].name && !writer->terminal.columns;
+		if (cell->kind == CELL_EMPTY || is_settled)
 			continue;
-		width += indent_of(writer, cell) + start_fitted(writer, cell);
+		spell(column, cell);
+		if (!column->text_width)
+			continue;
+		size_t width = column->text_width + indent_of(writer, cell) + start_fitted(writer, cell);
 		if (!writer->terminal.columns)
 			width = MIN(width, MAX_PADDED_WIDTH);
 		column->width = MAX(column->width, MAX(width, strlen(column->spec->name)));
@@ -120,9 +139,15 @@ static void fit(struct writer *writer)
 		shrink(writer, column, MIN_CUT_WIDTH);
 }
 
-static void put_padded(struct writer *writer, const struct column *column, const struct cell *cell)
+static void put_padded(struct writer *writer, struct column *column, const struct cell *cell)
 {
-	struct span text = spell(writer, cell);
+	if (cell->kind == CELL_EMPTY) {
+		writer->owed += column->width + GAP;
+		return;
+	}
+	spell(column, cell);
+	struct span text = buffer_span(&column->text);
+	size_t width = column->text_width;
 	size_t indent = indent_of(writer, cell), mark = start_fitted(writer, cell);
 	bool fits_terminal = writer->terminal.columns && column->shrinks;
 	if (fits_terminal) {
@@ -132,9 +157,11 @@ static void put_padded(struct writer *writer, const struct column *column, const
 	} else if (mark) {
 		buffer_put(&writer->fitted, text);
 	}
-	if (fits_terminal || mark)
+	if (fits_terminal || mark) {
 		text = buffer_span(&writer->fitted);
-	size_t padding = column->width - MIN(indent + text_width(text), column->width);
+		width = text_width(text);
+	}
+	size_t padding = column->width - MIN(indent + width, column->width);
 	writer->owed += indent + (column->left ? 0 : padding);
 	if (text.size) {
 		buffer_repeat(writer->out, ' ', writer->owed);
@@ -144,17 +171,22 @@ static void put_padded(struct writer *writer, const struct column *column, const
 	writer->owed += (column->left ? padding : 0) + GAP;
 }
 
-/* The titles for a NULL row. */
 static void put_line(struct writer *writer, const struct grid_row *row)
 {
 	writer->owed = 0;
-	for (size_t i = 0; i < writer->count; i++) {
-		const struct column *column = &writer->columns[i];
-		struct cell title = cell_toned(cell_word(column->spec->name), TONE_STRONG);
+	for (struct column *column = writer->columns; column < writer->columns + writer->count;
+	     column++)
 		if (column->width)
-			put_padded(writer, column, row ? &row->cells[column->spec->cell] : &title);
-	}
+			put_padded(writer, column, &row->cells[column->spec->cell]);
 	buffer_putc(writer->out, '\n');
+}
+
+static void put_titles(struct writer *writer)
+{
+	struct grid_row row;
+	for (const struct grid_column *spec = writer->grid->text; spec->name; spec++)
+		row.cells[spec->cell] = cell_toned(cell_word(spec->name), TONE_STRONG);
+	put_line(writer, &row);
 }
 
 struct cprof_error *grid_put_text(const struct grid *grid, struct terminal terminal,
@@ -174,13 +206,14 @@ struct cprof_error *grid_put_text(const struct grid *grid, struct terminal termi
 	}
 	if (terminal.columns)
 		fit(&writer);
-	put_line(&writer, NULL);
+	put_titles(&writer);
 	for (size_t i = 0; i < grid->rows; i++) {
 		grid_fill(grid, i, &row);
 		if (row.starts_group && i)
 			buffer_putc(out, '\n');
 		put_line(&writer, &row);
 	}
-	TRY_ALLOC(!writer.whole.failure && !writer.fitted.failure);
-	return NULL;
+	for (size_t i = 0; i < writer.count; i++)
+		TRY(buffer_error(&writer.columns[i].text));
+	return buffer_error(&writer.fitted);
 }
