@@ -19,7 +19,8 @@ enum cell_kind {
 	CELL_CODE, /* text whose tabs stand for spaces */
 };
 
-/* It is kept small, because a large tree makes millions. */
+/* A large tree makes millions. With a union in it, compilers would build each on the stack and then
+ * copy it, which stalls the processor. */
 struct cell {
 	uint8_t kind;
 
@@ -28,11 +29,9 @@ struct cell {
 	bool plus;      /* a positive number shows its sign */
 	uint32_t depth; /* of a node in a tree */
 
-	union {
-		int64_t number;
-		double real;
-		const struct timing *timing;
-	};
+	int64_t number;
+	double real;
+	const struct timing *timing;
 	const struct measure *measure;
 	struct span text; /* for a flag, the mark that people see when it is set */
 };
