@@ -85,6 +85,7 @@ Test(filter, system_frames)
 	                   "go/src/sort/sort.go:3 2\n"
 	                   "runtime.gc@/go/src/runtime/mgc.go:1 4\n"));
 	expect_stacks("--hide-system", "main.run 2\nmain;less 1\n");
+	expect_output("echo 'main;rand@plt 1' | cprof-report --hide-system --collapsed -", "main 1\n");
 }
 
 Test(filter, recursion_folds_across_inlining)

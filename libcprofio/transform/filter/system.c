@@ -18,6 +18,8 @@ static const char system_names[] =
     /* C start-up and libc's inner functions, which a static program holds itself */
     "|^(_start|start_thread|clone3?|_dl_\\w+|_IO_\\w+|_int_(malloc|free|realloc)|__(libc|GI|clone|"
     "pthread|cxa|mem|str)\\w*)$"
+    /* the linker's stubs for calls into libraries */
+    "|@plt$"
     /* the standard libraries of C++ and Rust, and the runtimes of Go, Java and Node.js */
     "|^<?(std|core|alloc|__gnu_cxx|v8|node)::|^(runtime|syscall)[./]|^internal/"
     "|^L?(java|jdk|sun)[./]|^Builtins_";
