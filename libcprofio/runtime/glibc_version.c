@@ -7,4 +7,8 @@ __attribute__((visibility("default"))) void enter_as_glibc(void *function, void 
 {
 	cprof_count_entry_(function, call_site, __builtin_return_address(0));
 }
+#ifdef __aarch64__
+__asm__(".symver enter_as_glibc, __cyg_profile_func_enter@GLIBC_2.17");
+#else
 __asm__(".symver enter_as_glibc, __cyg_profile_func_enter@GLIBC_2.2.5");
+#endif
