@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "model/process_names.h"
+
 /* What tells tasks apart: the start of a struct census_task. */
 #define TASK_KEY_SIZE offsetof(struct census_task, tally)
 
@@ -19,26 +21,21 @@ static int64_t id_named(const struct cprof_profile *profile, uint32_t labels, co
 	return label.text ? NO_TASK_ID : label.number;
 }
 
-static bool process_of(const struct cprof_profile *profile, uint32_t labels,
-                       struct census_task *ret)
+/* False if the labels name no such task. */
+static bool task_of(const struct cprof_profile *profile, uint32_t labels, const struct label *comm,
+                    bool is_thread, struct census_task *ret)
 {
 	*ret = (struct census_task){.pid = id_named(profile, labels, LABEL_PID),
 	                            .tid = NO_TASK_ID,
-	                            .comm = label_named(profile, labels, LABEL_COMM).text};
-	return ret->pid != NO_TASK_ID || ret->comm;
-}
-
-static bool thread_of(const struct cprof_profile *profile, uint32_t labels, struct census_task *ret)
-{
-	process_of(profile, labels, ret);
+	                            .comm = comm ? comm->text : 0};
+	if (!is_thread)
+		return ret->pid != NO_TASK_ID || ret->comm;
 	ret->tid = id_named(profile, labels, LABEL_TID);
 	ret->name = label_named(profile, labels, LABEL_THREAD).text;
 	return ret->tid != NO_TASK_ID || ret->name;
 }
 
-static struct cprof_error *list_tasks(const struct subject *subject,
-                                      bool (*task_of)(const struct cprof_profile *, uint32_t labels,
-                                                      struct census_task *),
+static struct cprof_error *list_tasks(const struct subject *subject, bool threads,
                                       census_tasks *tasks)
 {
 	const struct cprof_profile *profile = subject->profile;
@@ -48,10 +45,13 @@ static struct cprof_error *list_tasks(const struct subject *subject,
 	for (size_t i = 0; i < subject->first_base; i++)
 		tally_add(&by_labels[profile->samples.items[i].labels], tally_of_sample(subject, i));
 
+	AUTO_VEC process_names names = {0};
+	TRY(process_names_find(profile, &names));
 	CLEANUP(table_deinit) struct table known = {0};
 	for (size_t labels = 0; labels < label_sets; labels++) {
 		struct census_task task;
-		if (tally_is_empty(by_labels[labels]) || !task_of(profile, labels, &task))
+		if (tally_is_empty(by_labels[labels]) ||
+		    !task_of(profile, labels, names.items[labels], threads, &task))
 			continue;
 		uint32_t id = table_intern(&known, &task, TASK_KEY_SIZE);
 		TRY_ALLOC(id != TABLE_NONE && (id < tasks->len || vec_push(tasks, task)));
@@ -71,14 +71,14 @@ static int compare_threads(const void *first, const void *second)
 
 struct cprof_error *census_threads(const struct subject *subject, census_tasks *ret)
 {
-	TRY(list_tasks(subject, thread_of, ret));
+	TRY(list_tasks(subject, true, ret));
 	vec_sort(ret, compare_threads);
 	return NULL;
 }
 
 struct cprof_error *census_processes(const struct subject *subject, census_tasks *ret)
 {
-	return list_tasks(subject, process_of, ret);
+	return list_tasks(subject, false, ret);
 }
 
 static void count_location(const struct cprof_profile *profile, const struct location *location,

@@ -82,7 +82,8 @@ void name_frame(struct buffer *out, const struct cprof_profile *profile,
 		/* perf ends some call chains with an address of all ones, which is also NO_ADDRESS. */
 		if (location->offset == NO_ADDRESS && span_is(module, "[unknown]"))
 			address = NO_ADDRESS;
-		if (name.size)
+		bool is_blank = line && !file.size && !module.size && !address;
+		if (name.size || (is_blank && options->empty_names))
 			buffer_put(out, name);
 		else
 			put_nameless(out, module, options->addrs, address);
@@ -110,14 +111,15 @@ static const struct label *find(const struct cprof_profile *profile, struct labe
 
 /* "name (id)", or whichever of the two there is. */
 static void put_task(struct buffer *out, const struct cprof_profile *profile,
-                     const struct label *name, const struct label *id)
+                     const struct rows_options *options, const struct label *name,
+                     const struct label *id)
 {
 	if (!name && !id) {
 		buffer_puts(out, NO_LABEL);
 		return;
 	}
 	put_label(out, profile, name ? name : id);
-	if (name && id) {
+	if (name && id && !options->without_ids) {
 		buffer_puts(out, " (");
 		put_label(out, profile, id);
 		buffer_putc(out, ')');
@@ -170,13 +172,13 @@ static void put_values(struct buffer *out, const struct cprof_profile *profile,
 
 void name_labels(struct buffer *out, const struct cprof_profile *profile,
                  const struct rows_options *options, enum row_kind kind, const char *key,
-                 struct labels labels)
+                 struct labels labels, const struct label *process_name)
 {
 	if (kind == ROW_THREAD)
-		put_task(out, profile, find(profile, labels, LABEL_THREAD),
+		put_task(out, profile, options, find(profile, labels, LABEL_THREAD),
 		         find(profile, labels, LABEL_TID));
 	else if (kind == ROW_PROCESS)
-		put_task(out, profile, find(profile, labels, LABEL_COMM), find(profile, labels, LABEL_PID));
+		put_task(out, profile, options, process_name, find(profile, labels, LABEL_PID));
 	else if (kind == ROW_COMM)
 		put_command(out, profile, options, labels);
 	else

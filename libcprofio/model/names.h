@@ -11,7 +11,7 @@ void name_frame(struct buffer *out, const struct cprof_profile *profile,
 /* Appends the name that a sample's labels give it. ROW_COMM gives nothing without such a label. */
 void name_labels(struct buffer *out, const struct cprof_profile *profile,
                  const struct rows_options *options, enum row_kind kind, const char *key,
-                 struct labels labels);
+                 struct labels labels, const struct label *process_name);
 
 /* Whether a mapping's file is the kernel or one of its modules, or the symbol map of a JIT. */
 bool module_is_kernel(struct span file);

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "model/names.h"
+#include "model/process_names.h"
 
 /* Spare room after `ids` and `path`, for the added root and for copies that overshoot. */
 enum { ROW_PATH_SLACK = 4 };
@@ -14,7 +15,8 @@ static bool from_labels(enum row_kind kind)
 /* The row with the name in the buffer, which is emptied; TABLE_NONE if memory runs out. */
 static uint32_t take_row(struct rows *rows, struct buffer *name, struct row first)
 {
-	uint32_t id = name->failure ? TABLE_NONE : table_intern(&rows->names, name->data, name->len);
+	uint32_t id =
+	    name->failure ? TABLE_NONE : table_intern(&rows->names, buffer_span(name).data, name->len);
 	name->len = 0;
 	return id != rows->rows.len || vec_push(&rows->rows, first) ? id : TABLE_NONE;
 }
@@ -89,11 +91,13 @@ static struct cprof_error *name_label_sets(struct rows *rows, struct buffer *nam
 	memset(ret->items, 0xff, count * sizeof(*ret->items));
 	if (!from_labels(kind))
 		return NULL;
+	AUTO_VEC process_names processes = {0};
+	TRY(process_names_find(profile, &processes));
 	vec_each (sample, &profile->samples) {
 		if (ret->items[sample->labels] != TABLE_NONE)
 			continue;
 		name_labels(name, profile, &rows->options, kind, key,
-		            profile_labels(profile, sample->labels));
+		            profile_labels(profile, sample->labels), processes.items[sample->labels]);
 		if (name->len || name->failure)
 			TRY_ALLOC((ret->items[sample->labels] = take_row(rows, name, (struct row){0})) !=
 			          TABLE_NONE);

@@ -32,6 +32,10 @@ struct rows_options {
 	/* As in stackcollapse-perf.pl: ids after the command, _[k] and _[j] after kernel and JIT
 	 * frames, and addresses in frames that have no name. */
 	bool pid, tid, kernel, jit, addrs;
+	/* A thread or process that has a name goes by that alone, since ids differ between runs. */
+	bool without_ids;
+	/* A frame that holds nothing at all, as between the semicolons of "a;;b", has an empty name. */
+	bool empty_names;
 };
 
 /* The first frame that got a row's name. All zero for a row that comes from labels. */

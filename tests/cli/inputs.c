@@ -148,3 +148,10 @@ Test(inputs, convert_says_what_is_lost)
 	cr_expect_str_empty(
 	    run("cprof-convert -o y.folded x.folded; cprof-convert -o y.pb.gz x.folded").err);
 }
+
+Test(inputs, collapsed_stacks_lose_nothing_on_the_way_through)
+{
+	expect_output(
+	    "printf ';a 1\\na;;b;c 2\\n' | cprof-convert - | cprof-convert --to collapsed - 2>&1",
+	    ";a 1\na;;b;c 2\n");
+}

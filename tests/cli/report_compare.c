@@ -115,6 +115,15 @@ Test(report_compare, normalizing_does_not_round_rare_stacks_away)
 	expect_contains(run("sh diff --value-type heap/bytes").err, "whole bytes");
 }
 
+Test(report_compare, threads_and_processes_match_by_name)
+{
+	sketch_save("old.cprof", sketch("samples/count\nf 500 comm=app pid=1 thread=io tid=2\n"));
+	sketch_save("new.cprof", sketch("samples/count\nf 510 comm=app pid=7 thread=io tid=8\n"));
+	expect_output("cprof-report --base old.cprof --by thread --root process --collapsed "
+	              "--fail-growth 5 new.cprof",
+	              "app;io 10\n");
+}
+
 Test(report_compare, a_filter_that_matches_nothing_cannot_pass_a_gate)
 {
 	save_builds();

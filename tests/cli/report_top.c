@@ -133,6 +133,21 @@ Test(report_top, collapsed_is_rooted_at_the_command)
 	              "value\tstack\n250000000\tmain\n1500000000\tmain;parse\n");
 }
 
+Test(report_top, threads_with_commands_of_their_own_are_one_process)
+{
+	sketch_save("in.cprof", sketch("samples/count\n"
+	                               "f 1 comm=sh thread=sh pid=10 tid=10\n"
+	                               "f 2 comm=gc thread=gc pid=10 tid=12\n"
+	                               "f 4 comm=java thread=java pid=10 tid=10\n"
+	                               "f 8 comm=pool thread=pool pid=20 tid=22\n"
+	                               "f 16 comm=db thread=db pid=20 tid=21\n"));
+	expect_output("cprof-report --collapsed --root none --by process in.cprof",
+	              "db (20) 24\njava (10) 6\nsh (10) 1\n");
+	expect_output("cprof-report --collapsed --process java in.cprof", "gc;f 2\njava;f 4\n");
+	expect_output("cprof-report --info --format json in.cprof | jq -c '[.processes[].samples]'",
+	              "[1,6,24]\n");
+}
+
 Test(report_top, the_extension_decides_what_options_leave_open)
 {
 	run_ok("echo 'a;b 1' > in; for to in tsv json svg folded; do cprof-report -o out.$to in; done");

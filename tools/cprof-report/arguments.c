@@ -266,6 +266,7 @@ static void fill_in_defaults(struct arguments *arguments)
 	if (options->rows.root == ROW_FUNCTION && (view == VIEW_COLLAPSED || view == VIEW_FLAMEGRAPH ||
 	                                           options->rows.pid || options->rows.tid))
 		options->rows.root = ROW_COMM;
+	options->rows.without_ids = arguments->base.inputs.len;
 	arguments->load.keep_times = view == VIEW_TIMELINE || filter_needs_times(arguments->filter);
 }
 

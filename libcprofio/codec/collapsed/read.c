@@ -160,6 +160,7 @@ static struct cprof_error *read_collapsed(struct input *in, const struct read_op
 const struct codec codec_collapsed = {
     .name = "collapsed",
     .extensions = {".folded", ".collapsed"},
+    .holds = HOLDS_CONTEXT,
     .probe = probe,
     .read = read_collapsed,
     .write = collapsed_write,

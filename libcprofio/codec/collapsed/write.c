@@ -129,7 +129,9 @@ struct cprof_error *collapsed_write(const struct cprof_profile *profile,
 	size_t type;
 	CLEANUP(writer_deinit) struct writer writer = {0};
 	TRY(value_choose(profile, options->value, &type));
-	TRY(rows_init(&writer.rows, profile, &options->rows));
+	struct rows_options naming = options->rows;
+	naming.empty_names = true;
+	TRY(rows_init(&writer.rows, profile, &naming));
 	TRY(rank_pieces(&writer, options->terminal));
 	TRY(list_lines(&writer, profile, type));
 	if (!sum_lines(&writer))

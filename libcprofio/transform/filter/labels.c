@@ -1,6 +1,7 @@
 /* --tagfocus, --tagignore, --process and --thread. */
 #include "base/buffer.h"
 #include "base/number.h"
+#include "model/process_names.h"
 #include "transform/filter/rule.h"
 
 /* A whole number with an optional unit. An empty text leaves the bound open. */
@@ -96,8 +97,11 @@ static bool tag_holds(const struct rule *rule, const struct cprof_profile *profi
 }
 
 static bool task_holds(const struct rule *rule, const struct cprof_profile *profile,
-                       struct labels labels)
+                       struct labels labels, const struct label *process)
 {
+	if (rule->kind == FILTER_PROCESS && process &&
+	    span_is(profile_string(profile, process->text), rule->argument))
+		return true;
 	for (const struct label *label = labels.items; label < labels.items + labels.count; label++) {
 		if (!rule_names_task(rule, profile_string(profile, label->key)))
 			continue;
@@ -112,6 +116,8 @@ struct cprof_error *labels_select(struct filter *filter, const struct cprof_prof
                                   u8_vec *ret)
 {
 	AUTO_BUFFER struct buffer text = {0};
+	AUTO_VEC process_names processes = {0};
+	TRY(process_names_find(profile, &processes));
 	unsigned needed = filter->kinds & LABEL_KINDS & ~KIND(FILTER_TAGIGNORE);
 	TRY_ALLOC(vec_resize(ret, table_len(&profile->label_sets)));
 	for (size_t id = 0; id < ret->len; id++) {
@@ -120,7 +126,7 @@ struct cprof_error *labels_select(struct filter *filter, const struct cprof_prof
 		vec_each (rule, &filter->rules) {
 			bool is_task = rule->kind == FILTER_PROCESS || rule->kind == FILTER_THREAD;
 			if (KIND(rule->kind) & LABEL_KINDS &&
-			    (is_task ? task_holds(rule, profile, labels)
+			    (is_task ? task_holds(rule, profile, labels, processes.items[id])
 			             : tag_holds(rule, profile, labels, &text))) {
 				rule->matched = true;
 				held |= KIND(rule->kind);
