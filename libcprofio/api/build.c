@@ -64,8 +64,7 @@ static uint32_t add_frame(struct cprof_profile *profile, const struct cprof_fram
 	struct line line = {.line = frame->line};
 	if (function.name || function.file)
 		line.function = profile_add_function(profile, function);
-	struct location head = {.offset = NO_ADDRESS,
-	                        .line_count = line.function != 0};
+	struct location head = {.offset = NO_ADDRESS, .line_count = line.function != 0};
 	if (frame->address) {
 		head.mapping = module_at(profile, frame->address);
 		head.offset = frame->address - profile_mapping(profile, head.mapping)->start;
@@ -109,6 +108,8 @@ struct cprof_error *cprof_merge(const struct cprof_profile *const *profiles, siz
                                 struct cprof_profile **ret)
 {
 	static const struct merge_options options;
+	if (!count)
+		return error_new(CPROF_ERR_USAGE, "there are no profiles to merge");
 	CLEANUP(merger_cleanup) struct merger *merger = NULL;
 	TRY(merger_create(&options, false, &merger));
 	for (size_t i = 0; i < count; i++) {

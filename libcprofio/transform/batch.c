@@ -1,5 +1,6 @@
 #include "transform/batch.h"
 
+#include "model/value.h"
 #include "transform/weight.h"
 
 void batch_add(struct batch *batch, struct batch_input input)
@@ -22,6 +23,8 @@ static struct cprof_error *read_file(const struct batch_input *input,
 	profile->keep_times = options->keep_times;
 	TRY(input_open(input->path, &in));
 	TRY(codec_read(in, &options->read, profile));
+	if (options->merge.value && profile->types.len)
+		TRY(value_choose(profile, options->merge.value, &(size_t){0}));
 	return weight_apply(profile, input->weight);
 }
 

@@ -30,6 +30,9 @@ Test(merge, skip_bad_takes_nothing_from_a_bad_input)
 	cr_expect_str_eq(ran.out, "a 3\n");
 	expect_contains(ran.err, "skipped: cut: byte ");
 	expect_contains(ran.err, "skipped: missing: cannot open");
+	expect_output("echo 'b 1' | cprof-convert --value-type cpu/ns -o cpu.pb -\n"
+	              "cprof-merge --skip-bad --value samples --to collapsed cpu.pb a",
+	              "a 3\n");
 	expect_failure("cprof-merge --skip-bad cut", 1, "no input could be read");
 }
 
