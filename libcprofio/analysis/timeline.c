@@ -9,6 +9,28 @@ static int64_t end_of(int64_t start, __int128 length)
 	return (int64_t)MIN(start + MAX(length, 0), INT64_MAX);
 }
 
+static int64_t last_time(const struct cprof_profile *profile)
+{
+	int64_t last = NO_TIME;
+	vec_each (sample, &profile->samples)
+		last = MAX(last, sample->time);
+	return last;
+}
+
+/* Samples can outlast the intervals: those of a longer base, or of a recorder that was killed. */
+static struct cprof_error *cover_rest(slice_list *slices, int64_t last, size_t limit)
+{
+	struct slice *latest = &vec_last(slices);
+	if (slices->len == limit ||
+	    last <= end_of(latest->end_ns, (__int128)latest->end_ns - latest->start_ns)) {
+		latest->end_ns = MAX(latest->end_ns, last);
+		return NULL;
+	}
+	struct slice rest = {latest->end_ns, last};
+	TRY_ALLOC(vec_push(slices, rest));
+	return NULL;
+}
+
 static struct cprof_error *slice_intervals(slice_list *slices, const struct cprof_profile *profile,
                                            size_t limit)
 {
@@ -21,7 +43,7 @@ static struct cprof_error *slice_intervals(slice_list *slices, const struct cpro
 		slice.measured = cpu_use_of(first, taken, &slice.use);
 		TRY_ALLOC(vec_push(slices, slice));
 	}
-	return NULL;
+	return cover_rest(slices, last_time(profile), limit);
 }
 
 /* The least of 1, 2 or 5 ms times a power of ten that covers the length in so many steps. */
@@ -36,12 +58,10 @@ static __int128 step_for(__int128 length, size_t steps)
 static struct cprof_error *slice_evenly(slice_list *slices, const struct cprof_profile *profile,
                                         size_t limit)
 {
-	int64_t first = INT64_MAX, last = NO_TIME;
-	vec_each (sample, &profile->samples) {
+	int64_t first = INT64_MAX, last = last_time(profile);
+	vec_each (sample, &profile->samples)
 		if (sample->time != NO_TIME)
 			first = MIN(first, sample->time);
-		last = MAX(last, sample->time);
-	}
 	if (last == NO_TIME)
 		return NULL;
 	size_t steps = limit ? MIN(limit, MAX(profile->samples.len, USUAL_STEPS)) : USUAL_STEPS;
@@ -51,11 +71,11 @@ static struct cprof_error *slice_evenly(slice_list *slices, const struct cprof_p
 	return NULL;
 }
 
-/* The index of the slice that holds a time, or the number of slices. */
+/* The index of the last slice to have started by a time, or else of the first. */
 static size_t slice_at(const slice_list *slices, int64_t time)
 {
 	size_t started = LOWER_BOUND(slices->len, i, slices->items[i].start_ns <= time);
-	return started && time <= slices->items[started - 1].end_ns ? started - 1 : slices->len;
+	return MAX(started, 1) - 1;
 }
 
 static void offer(struct slice *slice, const struct rows *rows, uint32_t row, struct tally tally)
@@ -76,9 +96,9 @@ static struct cprof_error *find_hottest(slice_list *slices, const struct subject
 	AUTO_VEC VEC(struct tally) sums = {0};
 	for (size_t i = 0; i < subject->profile->samples.len; i++) {
 		const struct sample *sample = &subject->profile->samples.items[i];
-		size_t slice = slice_at(slices, sample->time);
-		if (sample->time == NO_TIME || slice == slices->len)
+		if (sample->time == NO_TIME)
 			continue;
+		size_t slice = slice_at(slices, sample->time);
 		tally_add(&slices->items[slice].tally, tally_of_sample(subject, i));
 		struct row_path path = rows_of_sample(rows, sample);
 		if (!path.len)

@@ -143,3 +143,16 @@ Test(report_compare, refuses_what_cannot_be_compared)
 	expect_failure("cprof-report --base huge.folded huge.folded", 1, "overflow");
 	expect_failure("cprof-report --base absent new.cprof", 1, "absent");
 }
+
+Test(report_compare, a_timeline_has_all_of_a_longer_base)
+{
+	struct cprof_profile *profile = sketch("samples/count\nf 1 time=5\nf 2 time=12\n");
+	cr_assert(vec_push(&profile->intervals, (struct cpu_interval){0, 10, 10, 5, 0, 5}));
+	sketch_save("new.cprof", profile);
+	sketch_save("old.cprof", sketch("samples/count\nf 4 time=5\nf 8 time=90\n"));
+	run_ok(
+	    "echo 'cprof-report --timeline --format tsv \"$@\" new.cprof | cut -f2,5 | xargs' > show");
+	expect_output("sh show", "end_ns value 12 3\n");
+	expect_output("sh show --base old.cprof", "end_ns value 10 -3 90 -6\n");
+	expect_output("sh show --base old.cprof --limit 1", "end_ns value 90 -9\n");
+}

@@ -89,7 +89,7 @@ Test(report_info, timeline_draws_each_interval)
 	sketch_save("in.cprof", recording(0, 0));
 	expect_output("cprof-report --timeline in.cprof | tail -n +3",
 	              "  time  process          machine          value    share  hottest\n"
-	              "0.000s  #####.....  50%  #####.....  50%   40ns   75.00%  parse\n"
+	              "0.000s  #####.....  50%  #####.....  50%   50ns   60.00%  parse\n"
 	              "2.000s  #.........  10%  ########## 100%   20ns  100.00%  paint\n");
 	expect_output("cprof-report --timeline --limit 1 --format tsv in.cprof | tail -n +2",
 	              "0\t3000000000\t0.3000\t0.7500\t70\t4\tparse\t30\n");
