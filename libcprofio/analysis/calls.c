@@ -2,34 +2,39 @@
 
 #include "base/map.h"
 
-/* For a caller and a callee, the map holds the pair of the last sample that counted for the call,
- * plus one, and the call's index. */
-static struct cprof_error *add_call(call_list *calls, struct map *index, size_t sample,
-                                    struct call call)
+static bool is_call(const void *calls, uint32_t id, const void *key)
 {
-	uint64_t *known = map_put(index, map_pair(call.caller, call.callee));
-	TRY_ALLOC(known);
-	uint32_t id = *known ? (uint32_t)*known : calls->len;
-	uint64_t counted = map_pair(sample + 1, id);
-	if (id >= calls->len)
+	const struct call *a = &((const call_list *)calls)->items[id], *b = key;
+	return a->caller == b->caller && a->callee == b->callee;
+}
+
+static struct cprof_error *add_call(call_list *calls, struct hash_index *index, struct call call)
+{
+	TRY_ALLOC(hash_reserve(index, calls->len + 1));
+	uint32_t hash = hash_u64(map_pair(call.caller, call.callee));
+	struct hash_slot *slot = hash_find(index, hash, is_call, calls, &call);
+	if (!slot->entry) {
 		TRY_ALLOC(vec_push(calls, call));
-	else if (*known != counted)
-		tally_add(&calls->items[id].tally, call.tally);
-	*known = counted;
+		hash_fill(index, slot, hash, calls->len - 1);
+	}
+	struct call *known = &calls->items[slot->entry - 1];
+	if (known->sample != call.sample)
+		tally_add(&known->tally, call.tally);
+	known->sample = call.sample;
 	return NULL;
 }
 
 /* The two paths describe the same frames. With `wanted`, a call needs a row that is not 0 there. */
-static struct cprof_error *add_sample(call_list *calls, struct map *index,
+static struct cprof_error *add_sample(call_list *calls, struct hash_index *index,
                                       const struct subject *subject, size_t sample,
                                       struct row_path callers, struct row_path callees,
                                       const uint32_t *wanted)
 {
 	struct tally tally = tally_of_sample(subject, sample);
 	for (size_t i = 1; i < callers.len && !tally_is_empty(tally); i++) {
-		struct call call = {callers.rows[i], callees.rows[i - 1], tally};
+		struct call call = {callers.rows[i], callees.rows[i - 1], tally, sample};
 		if (!wanted || wanted[call.caller] || wanted[call.callee])
-			TRY(add_call(calls, index, sample, call));
+			TRY(add_call(calls, index, call));
 		tally = tally_for_callers(subject, tally);
 	}
 	return NULL;
@@ -55,7 +60,7 @@ static int compare_site_calls(const void *first, const void *second, void *conte
 struct cprof_error *calls_by_site(call_list *calls, const struct subject *subject,
                                   struct sites *sites)
 {
-	CLEANUP(map_deinit) struct map index = {0};
+	CLEANUP(hash_deinit) struct hash_index index = {0};
 	for (size_t i = 0; i < subject->profile->samples.len; i++) {
 		const struct sample *sample = &subject->profile->samples.items[i];
 		TRY(add_sample(calls, &index, subject, i, sites_of_sample(sites, sample),
@@ -153,7 +158,7 @@ struct cprof_error *neighbourhood_build(struct neighbourhood *ret, const struct 
 	TRY_ALLOC(places);
 	TRY(find_matches(&ret->matches, subject, rows, pattern, places));
 	AUTO_VEC call_list calls = {0};
-	CLEANUP(map_deinit) struct map index = {0};
+	CLEANUP(hash_deinit) struct hash_index index = {0};
 	for (size_t i = 0; i < subject->profile->samples.len; i++) {
 		struct row_path path = rows_of_sample(rows, &subject->profile->samples.items[i]);
 		TRY(add_sample(&calls, &index, subject, i, path, path, places));

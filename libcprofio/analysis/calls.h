@@ -8,6 +8,7 @@
 struct call {
 	uint32_t caller, callee;
 	struct tally tally;
+	size_t sample; /* the last one that counted */
 };
 
 typedef VEC(struct call) call_list;
