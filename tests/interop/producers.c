@@ -15,7 +15,7 @@ Test(producers, every_field_layout_of_perf_script_gives_the_same_stacks)
 		cr_skip_test("perf events are refused");
 	run_ok(BUILD_PROGRAM
 	       "\n"
-	       "for chains in -g --sample-cpu; do\n"
+	       "for chains in '-g --user-callchains' --sample-cpu; do\n"
 	       "  perf record -q -N -e cpu-clock:u -c 1000000 -d $chains ./busy\n"
 	       "  perf script >text\n"
 	       "  cprof-report --collapsed --root none text >expected\n"
