@@ -6,8 +6,13 @@ API_OBJECTS := $(call objects,$(call sources,libcprofio/api))
 
 all: $(BUILD)/lib/libcprofio.a $(BUILD)/lib/libcprofio.so
 
+# With -flto, as distributions build, the code must be compiled here for objcopy to see its symbols.
+FINISH_LTO := $(if $(filter -flto%,$(CFLAGS)), \
+	$(CFLAGS) -Wno-psabi $(if $(findstring clang,$(CC)),,-flinker-output=nolto-rel))
+
 $(BUILD)/obj/cprofio.o: $(API_OBJECTS) $(BUILD)/obj/libinternal.a
-	@$(CC) -r -nostdlib -o $@ $^ && $(OBJCOPY) --localize-hidden -w --localize-symbol 'wire__*' $@
+	@$(CC) $(FINISH_LTO) -r -nostdlib -o $@ $^
+	@$(OBJCOPY) --localize-hidden -w --localize-symbol 'wire__*' $@
 
 $(BUILD)/lib/libcprofio.a: $(BUILD)/obj/cprofio.o
 	@mkdir -p $(@D)
