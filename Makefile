@@ -17,7 +17,6 @@ endif
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
-.SECONDARY:
 all:
 
 ifneq ($(words $(BUILD)),1)
@@ -83,6 +82,9 @@ $(BUILD)/obj/libinternal.a: $(IO_OBJECTS)
 $(BUILD)/obj/libtools.a: $(call objects,$(call sources,tools/common))
 $(INTERNAL_LIBS):
 	@rm -f $@ && $(AR) rcsT $@ $^
+
+# Named, so that make does not take them for intermediate files and remove them.
+$(call objects,$(call sources,tools tests/fuzz)) $(BUILD)/gen/profile.pb-c.h:
 
 .SECONDEXPANSION:
 $(BUILD)/bin/%: $$(call objects,$$(call sources,tools/$$*)) $(INTERNAL_LIBS)
