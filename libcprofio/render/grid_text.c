@@ -45,7 +45,8 @@ static void writer_deinit(struct writer *writer)
 static bool is_same_number(const struct cell *a, const struct cell *b)
 {
 	return a->kind == b->kind && (a->kind == CELL_QUANTITY || a->kind == CELL_PERCENT) &&
-	       a->number == b->number && a->real == b->real && a->measure == b->measure && a->plus == b->plus;
+	       a->number == b->number && a->real == b->real && a->measure == b->measure &&
+	       a->plus == b->plus;
 }
 
 /* Sets the column's text, and its width. */
