@@ -1,5 +1,5 @@
 /* Output that the real callgrind_annotate and speedscope's schema accept. */
-#include "support/shell.h"
+#include "support/runtime.h"
 
 #define COSTS(options)                                                                            \
 	"callgrind_annotate --threshold=100 --show-percs=no --auto=no " options                       \
@@ -47,4 +47,18 @@ Test(viewers, speedscope_output_fits_its_schema)
 	       "  cprof-convert -o out.speedscope.json \"$example\"\n"
 	       "  /usr/bin/python3 -m jsonschema -i out.speedscope.json schema\n"
 	       "done");
+}
+
+Test(viewers, callgrind_has_the_exact_calls_of_counts_and_scopes)
+{
+#define CALLS                                                                     \
+	"cprof-convert -o out.callgrind profile.cprof\n"                              \
+	"callgrind_annotate --threshold=100 --auto=no --tree=calling out.callgrind |" \
+	" sed -n 's/.* > .*:\\([^ ]* (.*x)\\).*/\\1/p' | LC_ALL=C sort"
+	run_ok("cc" RT_FLAGS "-finstrument-functions -fsanitize-coverage=trace-pc " RT_SOURCES
+	       "counted.c" RT_STATIC "; cprof-record --count -- ./a.out sites");
+	expect_output(CALLS, "leaf (1,000x)\nleaf (1x)\nleaves (1x)\nmain (1x)\n");
+	run_ok("cc" RT_FLAGS RT_SOURCES "scoped.c" RT_STATIC
+	       "; cprof-record --scopes -- ./a.out shapes");
+	expect_output(CALLS " | grep '^[cn]'", "catcher (1x)\nn0 (3x)\nn1 (2x)\n");
 }

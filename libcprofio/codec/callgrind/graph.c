@@ -9,7 +9,7 @@ struct builder {
 	u32_vec path;        /* sites, root first */
 	u32_vec seen_in;     /* by function: the last sample that had it, plus one */
 	u8_vec inherited;    /* by value type: whether callers share it */
-	size_t samples_type;
+	size_t count_type;   /* gives the number of calls; or NO_TYPE */
 };
 
 static void builder_deinit(struct builder *builder)
@@ -93,15 +93,14 @@ static struct cprof_error *find_path(struct builder *builder, const struct sampl
 }
 
 static struct cprof_error *add_arc(struct builder *builder, uint32_t site, uint32_t callee,
-                                   uint32_t sample)
+                                   uint32_t sample, uint64_t calls)
 {
 	struct graph *graph = builder->graph;
 	size_t width = graph->profile->types.len;
 	uint64_t *count = map_put(&graph->arcs, map_pair(site, callee));
 	TRY_ALLOC(count && vec_resize(&graph->costs, graph->arcs.entries.len * width));
 	const int64_t *values = profile_values(graph->profile, sample);
-	uint64_t samples = builder->samples_type == NO_TYPE ? 1 : values[builder->samples_type];
-	*count = MIN(*count + samples, (uint64_t)INT64_MAX);
+	*count = MIN(*count + calls, (uint64_t)INT64_MAX);
 	if (callee != NO_CALLEE) {
 		if (builder->seen_in.items[callee] == sample + 1)
 			return NULL;
@@ -117,20 +116,42 @@ static struct cprof_error *add_arc(struct builder *builder, uint32_t site, uint3
 
 static struct cprof_error *add_sample(struct builder *builder, uint32_t sample)
 {
-	TRY(find_path(builder, &builder->graph->profile->samples.items[sample]));
+	const struct cprof_profile *profile = builder->graph->profile;
+	const int64_t *values = profile_values(profile, sample);
+	bool costs_callers = false;
+	for (size_t type = 0; type < profile->types.len; type++)
+		costs_callers |= values[type] && builder->inherited.items[type];
+	bool is_counted = builder->count_type != NO_TYPE;
+	uint64_t count = is_counted ? values[builder->count_type] : 1;
+	bool leaf_only = is_counted && !builder->inherited.items[builder->count_type];
+
+	TRY(find_path(builder, &profile->samples.items[sample]));
 	const uint32_t *sites = builder->path.items;
-	for (size_t i = 0; i + 1 < builder->path.len; i++)
-		TRY(add_arc(builder, sites[i], graph_site(builder->graph, sites[i + 1])->function, sample));
-	return add_arc(builder, vec_last(&builder->path), NO_CALLEE, sample);
+	for (size_t i = 1; i < builder->path.len; i++) {
+		uint64_t calls = leaf_only && i + 1 < builder->path.len ? 0 : count;
+		if (calls || costs_callers)
+			TRY(add_arc(builder, sites[i - 1], graph_site(builder->graph, sites[i])->function,
+			            sample, calls));
+	}
+	return add_arc(builder, vec_last(&builder->path), NO_CALLEE, sample, 0);
+}
+
+static size_t find_count_type(const struct cprof_profile *profile)
+{
+	static const char *const names[] = {VALUE_SAMPLES, VALUE_ENTRIES, VALUE_CALLS};
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		size_t type = value_find(profile, span_of(names[i]));
+		if (type != NO_TYPE && !value_decimals(profile, type))
+			return type;
+	}
+	return NO_TYPE;
 }
 
 struct cprof_error *graph_init(struct graph *graph, const struct cprof_profile *profile)
 {
 	*graph = (struct graph){.profile = profile};
 	CLEANUP(builder_deinit)
-	struct builder builder = {graph, .samples_type = value_find(profile, SPAN(VALUE_SAMPLES))};
-	if (builder.samples_type != NO_TYPE && value_decimals(profile, builder.samples_type))
-		builder.samples_type = NO_TYPE;
+	struct builder builder = {graph, .count_type = find_count_type(profile)};
 	for (size_t type = 0; type < profile->types.len; type++)
 		TRY_ALLOC(vec_push(&builder.inherited, !value_is_execution_count(profile, type)));
 	TRY(rows_init(&graph->rows, profile, &(struct rows_options){.by = ROW_FUNCTION}));

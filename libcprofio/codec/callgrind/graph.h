@@ -27,7 +27,7 @@ struct graph {
 	struct rows rows;
 	struct table functions, sites;
 	u32_vec start_lines; /* by function */
-	/* From a site and a callee, or NO_CALLEE for the site's own cost, to the number of samples. */
+	/* From a site and a callee, or NO_CALLEE for the site's own cost, to the number of calls. */
 	struct map arcs;
 	i64_vec costs; /* for each arc, one for each value type */
 };
