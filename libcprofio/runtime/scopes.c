@@ -7,6 +7,9 @@
 
 #include <sys/prctl.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #define IN_THIS_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 THREAD_LOCAL struct cprof_thread_ cprof_thread_;
@@ -19,15 +22,6 @@ static ALWAYS_INLINE int64_t now(void)
 {
 	int64_t monotonic_ns = clock_ns(CLOCK_MONOTONIC);
 	return collected_time(LOAD(state.process->process.clock), monotonic_ns);
-}
-
-/* FNV-1a. */
-static uint64_t hash_name(const char *name)
-{
-	uint64_t hash = 0xcbf29ce484222325;
-	for (; *name; name++)
-		hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
-	return hash;
 }
 
 /* The key of a scope inside the innermost one. */
@@ -162,7 +156,7 @@ void cprof_scope_leave_(uint32_t depth)
 void cprof_scope_enter_named_(struct cprof_site_ *site, const char *name)
 {
 	name = name ?: "(null)";
-	enter(site, name, hash_name(name));
+	enter(site, name, XXH3_64bits(name, strlen(name)));
 }
 
 enum cprof_status cprof_scope_unmatched_(void)
