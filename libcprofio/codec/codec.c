@@ -56,6 +56,9 @@ static struct cprof_error *recognise(struct input *in, const struct codec **ret)
 	/* Every probe sees the same bytes, however the input arrived. */
 	head = span_head(head, PROBE_BYTES);
 	for (const struct codec *const *codec = codecs; (*ret = *codec); codec++)
+		if ((*codec)->is_certain && (*codec)->is_certain(head))
+			return NULL;
+	for (const struct codec *const *codec = codecs; (*ret = *codec); codec++)
 		if ((*codec)->probe && (*codec)->probe(head))
 			return NULL;
 	AUTO_BUFFER struct buffer names = {0};

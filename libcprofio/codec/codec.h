@@ -49,6 +49,8 @@ struct codec {
 	const char *extensions[6]; /* of files to write */
 	bool binary;
 	unsigned holds;
+	/* Asked before any probe: whether the input can be nothing else. May be NULL. */
+	bool (*is_certain)(struct span head);
 	/* Once this accepts an input, the error of `read` is the one that the user sees. */
 	bool (*probe)(struct span head);
 	/* Fills an empty profile. Errors give the place and

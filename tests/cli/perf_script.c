@@ -140,3 +140,15 @@ Test(perf_script, collapsed_stacks_that_resemble_it_are_left_alone)
 	    "add (x) 3\nbig 9007199254740993\nsig ffffffff81000000 5\nthread 1 main: loop;f 10\n";
 	expect_stacks("", text, text);
 }
+
+Test(perf_script, a_line_without_a_count_does_not_make_stacks_a_chain)
+{
+	expect_output("printf 'a;b 1\\nadd (x.py:3)\\na;c 2\\n' | cprof-report --collapsed -",
+	              "a;b 1\na;c 2\n");
+}
+
+Test(perf_script, a_command_that_ends_like_an_event_needs_no_time)
+{
+	expect_stacks("", "job 7 x:   412     250000 cpu-clock: \n" FRAMES "\n",
+	              "job_7_x:;main;work 250000\n");
+}

@@ -38,22 +38,45 @@ static enum line_kind split_line(struct span line, struct parts *ret)
 	return LINE_STACK;
 }
 
+struct survey {
+	size_t stacks, with_callers, without_count;
+};
+
+static struct survey survey_lines(struct span head)
+{
+	struct survey seen = {0};
+	if (memchr(head.data, '\0', head.size))
+		return seen;
+	bool is_cut = head.size >= PROBE_BYTES;
+	for (struct span line, rest = head; span_split(&rest, '\n', &line);) {
+		struct parts parts;
+		enum line_kind kind = split_line(line, &parts);
+		/* The count of a line that the head cuts may yet come, unless the line is JSON. */
+		if (is_cut && !rest.data) {
+			bool is_json = span_starts(line, SPAN("{\"")) || span_starts(line, SPAN("[{"));
+			kind = is_json                       ? LINE_NO_COUNT
+			       : line.size > PROBE_BYTES / 2 ? LINE_STACK
+			                                     : LINE_IGNORED;
+		}
+		seen.stacks += kind == LINE_STACK;
+		seen.with_callers += kind == LINE_STACK && memchr(line.data, ';', line.size);
+		seen.without_count += kind == LINE_NO_COUNT;
+	}
+	return seen;
+}
+
+/* Names may hold any text, including what other formats are known by. */
+static bool is_certain(struct span head)
+{
+	struct survey seen = survey_lines(head);
+	return !seen.without_count && 2 * seen.with_callers > seen.stacks;
+}
+
 /* Text in which a line has a stack and a count, or most lines end in a count. */
 static bool probe(struct span head)
 {
-	if (memchr(head.data, '\0', head.size))
-		return false;
-	size_t seen[LINE_NO_COUNT + 1] = {0};
-	bool is_cut = head.size >= PROBE_BYTES;
-	for (struct span line, rest = span_head(head, PROBE_BYTES); span_split(&rest, '\n', &line);) {
-		struct parts parts;
-		bool is_long = is_cut && !rest.data && line.size > PROBE_BYTES / 2;
-		enum line_kind kind = is_long ? LINE_STACK : split_line(line, &parts);
-		if (kind == LINE_STACK && memchr(line.data, ';', line.size))
-			return true;
-		seen[kind]++;
-	}
-	return seen[LINE_STACK] && seen[LINE_STACK] >= seen[LINE_NO_COUNT];
+	struct survey seen = survey_lines(head);
+	return seen.with_callers || (seen.stacks && seen.stacks >= seen.without_count);
 }
 
 struct reader {
@@ -161,6 +184,7 @@ const struct codec codec_collapsed = {
     .name = "collapsed",
     .extensions = {".folded", ".collapsed"},
     .holds = HOLDS_CONTEXT,
+    .is_certain = is_certain,
     .probe = probe,
     .read = read_collapsed,
     .write = collapsed_write,

@@ -88,8 +88,11 @@ static bool is_event(struct span before, struct span word, struct span after)
 	if (!ends_in_colon(word))
 		return false;
 	struct word next = take_word(&after);
-	return is_ids_or_cpu(before) || !next.text.size || is_padded_address(next) ||
-	       memchr(word.data, ':', word.size - 1);
+	if (!next.text.size || is_padded_address(next) || memchr(word.data, ':', word.size - 1))
+		return true;
+	bool event_follows =
+	    is_ids_or_cpu(next.text) && (span_ends(after, SPAN(":")) || span_find(after, SPAN(": ")));
+	return is_ids_or_cpu(before) && !event_follows;
 }
 
 /* Takes the period off the end of the fields before the event, if it is there. */

@@ -301,6 +301,13 @@ static struct cprof_error *read_perf_script(struct input *in,
 	return finish(&reader);
 }
 
+static bool may_be_collapsed(struct span line)
+{
+	int64_t count;
+	return number_parse_scaled(take_last_word(&line).text, 0, &count) != NUMBER_INVALID &&
+	       line.size;
+}
+
 /* Whether only perf would print this line. */
 static bool is_telling(struct span line)
 {
@@ -310,11 +317,8 @@ static bool is_telling(struct span line)
 	if (timed && header.seconds.size >= SHORTEST_TIME &&
 	    perf_parse_task(header.task).tid != NO_TASK_ID)
 		return true;
-	struct span before = line;
-	int64_t count;
-	if (number_parse_scaled(take_last_word(&before).text, 0, &count) != NUMBER_INVALID &&
-	    before.size)
-		return false; /* it may be a collapsed stack and its count */
+	if (may_be_collapsed(line))
+		return false;
 	if (!timed)
 		header = perf_parse_untimed_header(line);
 	struct perf_frame frame;
@@ -335,6 +339,9 @@ static bool probe_perf_script(struct span head)
 			continue;
 		if (is_telling(line))
 			return true;
+		/* Among stacks, a line that has lost its count may look like a frame. */
+		if (may_be_collapsed(line) && memchr(line.data, ';', line.size))
+			return false;
 		tried++;
 	}
 	return false;
