@@ -75,7 +75,8 @@ static const struct json_rule *find_rule(const struct parser *parser, const stru
                                          int parent, struct span key)
 {
 	for (; rule < parser->reader->rules + parser->reader->rule_count; rule++)
-		if (rule->parent == parent && (!rule->key || span_is(key, rule->key)))
+		if (rule->parent == parent &&
+		    (!rule->key || (key.size && *key.data == *rule->key && span_is(key, rule->key))))
 			return rule;
 	return NULL;
 }
@@ -273,7 +274,8 @@ struct cprof_error *json_read(struct input *in, const struct json_reader *reader
 
 struct cprof_error *json_number(const struct json_value *value, int decimals, int64_t *ret)
 {
-	if (likely(number_parse_scaled(value->text, decimals, ret) == NUMBER_OK))
+	if (likely((!decimals && number_parse_i64(value->text, ret)) ||
+	           number_parse_scaled(value->text, decimals, ret) == NUMBER_OK))
 		return NULL;
 	return error_at_byte(value->offset, "overflow: %.*s in \"%s\" does not fit in 64 bits",
 	                     SPAN_ARGS(span_head(value->text, 40)), value->name);

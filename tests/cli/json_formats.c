@@ -132,3 +132,37 @@ Test(json_formats, every_example_survives_the_native_format)
 	                  "  test -s before\n"
 	                  "done");
 }
+
+Test(json_formats, stacks_whose_names_hold_another_format_stay_stacks)
+{
+	static const char *const texts[] = {
+	    "main;log {\"tool\":\"cpusampler\"} 5\n",
+	    "{\"profiles\":[1]};x 5\n",
+	    "{closure};\"callFrame\":{ 3\n",
+	    "heap profile: dump;f 5\n",
+	    "PERFILE2;f 5\n",
+	    "job 12 1234.567890: start;f 7\n",
+	};
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		write_file("in", span_of(texts[i]));
+		expect_output("cprof-report --collapsed in", texts[i]);
+	}
+}
+
+Test(json_formats, one_long_line_of_other_json_is_an_unknown_format)
+{
+	expect_failure("echo \"{\\\"a;b\\\":[$(seq -s , 30000)]}\" >in; cprof-report in", 1,
+	               "unknown format");
+}
+
+Test(json_formats, v8_ids_may_be_any_numbers)
+{
+	write_file(
+	    "in", SPAN("{\"nodes\":[" NODE(-1, ",\"children\":[4000000000000]") "," NODE(
+	              4000000000000,
+	              ",\"children\":[0]") "," NODE(0, "") "],\"samples\":[0,-1,0,4000000000000],"
+	                                                   "\"timeDeltas\":[0,1,2,3],\"endTime\":10}"));
+	expect_output("cprof-report --collapsed in", "f 2000\nf;f 4000\nf;f;f 4000\n");
+	expect_output("cprof-convert in | cprof-report --collapsed -",
+	              "f 2000\nf;f 4000\nf;f;f 4000\n");
+}
