@@ -10,12 +10,12 @@ static bool is_call(const void *calls, uint32_t id, const void *key)
 
 static struct cprof_error *add_call(call_list *calls, struct hash_index *index, struct call call)
 {
-	TRY_ALLOC(hash_reserve(index, calls->len + 1));
+	TRY_ALLOC(hash_reserve(index, calls->len + 1) && vec_reserve(calls, calls->len + 1));
 	uint32_t hash = hash_u64(map_pair(call.caller, call.callee));
 	struct hash_slot *slot = hash_find(index, hash, is_call, calls, &call);
 	if (!slot->entry) {
-		TRY_ALLOC(vec_push(calls, call));
-		hash_fill(index, slot, hash, calls->len - 1);
+		hash_fill(index, slot, hash, calls->len);
+		calls->items[calls->len++] = call;
 	}
 	struct call *known = &calls->items[slot->entry - 1];
 	if (known->sample != call.sample)

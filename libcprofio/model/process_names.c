@@ -46,7 +46,8 @@ struct cprof_error *process_names_find(const struct cprof_profile *profile, proc
 		uint64_t *first = map_put(&first_threads, task.pid->number);
 		TRY_ALLOC(first &&
 		          (age_rank(task) || map_put(&known, map_pair(task.pid->number, task.comm->text))));
-		if (!*first || age_rank(task) <= age_rank(identify(profile, keys, *first)))
+		struct identity rival = identify(profile, keys, *first);
+		if (!is_numbered(rival) || age_rank(task) <= age_rank(rival))
 			*first = id;
 	}
 	for (size_t id = 0; id < ret->len; id++) {
