@@ -19,7 +19,7 @@ static bool parse_bound(struct span text, int64_t *number, struct unit *unit)
 /* N, N:, :N or N:M. A bound with no unit takes the other's. */
 static bool parse_range(struct rule *rule, struct span text)
 {
-	struct span first;
+	struct span first = {0};
 	span_split(&text, ':', &first);
 	struct span last = text.data ? text : first;
 	rule->first = INT64_MIN;
