@@ -11,7 +11,8 @@
 
 static void install(void)
 {
-	if (*getenv("CPROF_INSTRUMENTED"))
+	const char *instrumented = getenv("CPROF_INSTRUMENTED");
+	if (instrumented && *instrumented)
 		cr_skip_test("these libraries need their instrumentation's runtime");
 	/* The tests share the build folder. */
 	run_ok("flock $CPROF_BUILD " MAKE "install");
