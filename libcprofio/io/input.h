@@ -64,7 +64,8 @@ static inline bool lines_next(struct line_reader *lines, struct span *ret)
 	    ((lines->err = input_lines(lines->in, lines->number + 1, &lines->block)) ||
 	     !lines->block.size))
 		return false;
-	span_split(&lines->block, '\n', ret);
+	if (!span_split(&lines->block, '\n', ret))
+		return false;
 	if (ret->size && ret->data[ret->size - 1] == '\r')
 		ret->size--;
 	lines->number++;

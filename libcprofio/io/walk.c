@@ -112,7 +112,7 @@ static enum found take_name(struct walk *walk, struct span name)
 
 static struct cprof_error *next_in_list(struct walk *walk, enum found *ret)
 {
-	struct span line = {0};
+	struct span line;
 	*ret = FOUND_NOTHING;
 	if (!lines_next(&walk->list, &line)) {
 		struct cprof_error *err = walk->list.err;
