@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 from glob import glob
 
-MIN_ROUNDS, MAX_ROUNDS, SECONDS_PER_JOB = 3, 15, 4.0
+MIN_ROUNDS, MAX_ROUNDS, SECONDS_PER_JOB = 3, 15, 2.0
 RUNS_PER_ROUND = 3  # of a short command, whose time varies more
 
 
