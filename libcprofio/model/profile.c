@@ -200,6 +200,21 @@ uint32_t profile_add_frame(struct cprof_profile *profile, struct function functi
 	                            &frame);
 }
 
+uint32_t profile_append_frame(struct cprof_profile *profile, struct function function)
+{
+	struct function *entry = table_append(&profile->functions, sizeof(function));
+	if (!profile_check(profile, entry))
+		return 0;
+	*entry = function;
+	struct location *location =
+	    table_append(&profile->locations, sizeof(*location) + sizeof(struct line));
+	if (!profile_check(profile, location))
+		return 0;
+	*location = (struct location){.offset = NO_ADDRESS, .line_count = 1};
+	location->lines[0] = (struct line){table_len(&profile->functions) - 1};
+	return table_len(&profile->locations) - 1;
+}
+
 uint32_t profile_add_stack(struct cprof_profile *profile, const uint32_t *locations, size_t depth)
 {
 	if (unlikely(depth > LIMIT_STACK_DEPTH)) {

@@ -185,6 +185,9 @@ uint32_t profile_add_location(struct cprof_profile *profile, struct location hea
 /* A location with one frame, and neither mapping nor address. */
 uint32_t profile_add_frame(struct cprof_profile *profile, struct function function, int64_t line);
 
+/* The same with no line, for a function that is known to be new. */
+uint32_t profile_append_frame(struct cprof_profile *profile, struct function function);
+
 /* Locations are leaf first. */
 uint32_t profile_add_stack(struct cprof_profile *profile, const uint32_t *locations, size_t depth);
 

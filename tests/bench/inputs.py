@@ -32,13 +32,17 @@ tool=\$1; shift
 case \$tool\$1 in *compile-V=full) ;; *compile*)
     name=\$(echo \$TOOLEXEC_IMPORTPATH | tr -c 'a-z0-9\n' _).pb.gz
     set -- -cpuprofile $PWD/$out/cpu/\$name -memprofile $PWD/$out/heap/\$name \
-        -memprofilerate 65536 "\$@"
+        -memprofilerate 16384 "\$@"
 esac
 exec \$tool "\$@"
 END
         chmod +x wrap
         GOCACHE=$PWD/go-cache go build -a -toolexec $PWD/wrap std
-        rm -r go-cache; ls -d $out/heap/* | tail -n +101 | xargs rm""")
+        rm -r go-cache; ls -d $out/heap/* | tail -n +101 | xargs rm
+        # Older compilers write heap profiles as text.
+        for file in $out/heap/*; do
+            go tool pprof -proto $(go env GOTOOLDIR)/compile $file > heap; mv heap $file
+        done""")
 
 
 def perf_data() -> str:

@@ -79,6 +79,8 @@ static bool probe(struct span head)
 	return seen.with_callers || (seen.stacks && seen.stacks >= seen.without_count);
 }
 
+enum { NAMES_AT_ONCE = 64 };
+
 struct reader {
 	struct cprof_profile *profile;
 	int64_t factor; /* to the finest unit, from the first line that has a fraction; until then 0 */
@@ -99,15 +101,20 @@ static void reader_deinit(struct reader *reader)
 	vec_free(&reader->frames);
 }
 
-static struct cprof_error *add_frame(struct reader *reader, struct span name, size_t end)
+/* Puts frames on the path. A name that is new needs no search for its function and location. */
+static struct cprof_error *add_frames(struct reader *reader, const struct table_entry *names,
+                                      size_t count)
 {
-	uint32_t id = profile_add_string(reader->profile, name);
-	if (id >= reader->location_of.len)
-		TRY_ALLOC(vec_resize(&reader->location_of, id + 1));
-	uint32_t *location = &reader->location_of.items[id];
-	if (!*location)
-		*location = profile_add_frame(reader->profile, (struct function){.name = id}, 0);
-	TRY_ALLOC(vec_push(&reader->path, *location) && vec_push(&reader->ends, end));
+	struct cprof_profile *profile = reader->profile;
+	uint32_t ids[NAMES_AT_ONCE];
+	TRY_ALLOC(table_intern_many(&profile->strings, names, count, ids) &&
+	          vec_resize(&reader->location_of, table_len(&profile->strings)));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t *location = &reader->location_of.items[ids[i]];
+		if (!*location)
+			*location = profile_append_frame(profile, (struct function){.name = ids[i]});
+		TRY_ALLOC(vec_push(&reader->path, *location));
+	}
 	return reader->path.len > LIMIT_STACK_DEPTH ? profile_too_deep() : NULL;
 }
 
@@ -117,8 +124,16 @@ static struct cprof_error *read_stack(struct reader *reader, struct span text, u
 	while (reader->path.len && vec_last(&reader->ends) >= shared)
 		reader->path.len = --reader->ends.len;
 	struct span name, rest = span_from(text, reader->path.len ? vec_last(&reader->ends) + 1 : 0);
-	while (text.size && span_split(&rest, ';', &name))
-		TRY(add_frame(reader, name, span_end(name) - text.data));
+	while (text.size && rest.data) {
+		struct table_entry names[NAMES_AT_ONCE];
+		size_t count = 0;
+		while (count < NAMES_AT_ONCE && span_split(&rest, ';', &name)) {
+			names[count++] =
+			    (struct table_entry){name.data, name.size, hash_bytes(name.data, name.size)};
+			TRY_ALLOC(vec_push(&reader->ends, span_end(name) - text.data));
+		}
+		TRY(add_frames(reader, names, count));
+	}
 	reader->previous.len = shared;
 	buffer_put(&reader->previous, span_from(text, shared));
 
