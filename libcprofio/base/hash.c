@@ -33,6 +33,21 @@ bool hash_grow(struct hash_index *index, size_t total)
 	return true;
 }
 
+/* A search ends at a free slot, so each entry that was displaced past this one moves back. */
+void hash_remove(struct hash_index *index, struct hash_slot *slot)
+{
+	struct hash_slot *slots = index->slots;
+	size_t mask = index->cap - 1, hole = slot - slots;
+	for (size_t at = (hole + 1) & mask; slots[at].entry; at = (at + 1) & mask) {
+		if (((at - slots[at].hash) & mask) >= ((at - hole) & mask)) {
+			slots[hole] = slots[at];
+			hole = at;
+		}
+	}
+	slots[hole] = (struct hash_slot){0};
+	index->len--;
+}
+
 void hash_clear(struct hash_index *index)
 {
 	if (!index->len)

@@ -53,5 +53,8 @@ static inline void hash_fill(struct hash_index *index, struct hash_slot *slot, u
 	index->len++;
 }
 
+/* Frees a slot that hash_find returned. Others may move. */
+void hash_remove(struct hash_index *index, struct hash_slot *slot);
+
 void hash_clear(struct hash_index *index);
 void hash_deinit(struct hash_index *index);

@@ -48,6 +48,18 @@ static inline uint64_t *map_put(struct map *map, uint64_t key)
 	return &map->entries.items[slot->entry - 1].value;
 }
 
+/* The key must be in the map. The last entry takes the place of its. */
+static inline void map_remove(struct map *map, uint64_t key)
+{
+	struct hash_slot *slot = hash_find(&map->index, hash_u64(key), map_is_key, map, &key);
+	struct map_entry last = vec_last(&map->entries);
+	uint32_t entry = slot->entry;
+	hash_find(&map->index, hash_u64(last.key), map_is_key, map, &last.key)->entry = entry;
+	map->entries.items[entry - 1] = last;
+	map->entries.len--;
+	hash_remove(&map->index, slot);
+}
+
 static inline void map_clear(struct map *map)
 {
 	map->entries.len = 0;

@@ -124,6 +124,16 @@ static inline struct span span_trim(struct span s)
 	return span_trim_end(span_trim_start(s));
 }
 
+/* Takes the first word off *rest. It is empty once there are no more. */
+static inline struct span span_take_word(struct span *rest)
+{
+	const char *start = span_trim_start(*rest).data, *at = start, *end = span_end(*rest);
+	while (at < end && !is_space(*at))
+		at++;
+	*rest = span_between(at, end);
+	return span_between(start, at);
+}
+
 /* What follows the last slash of a path. */
 static inline struct span span_basename(struct span path)
 {

@@ -70,19 +70,9 @@ const struct map_symbol *symbol_map_find(const struct symbol_map *map, uint64_t 
 	return best;
 }
 
-/* Takes the next word off a line. */
-static struct span take_word(struct span *line)
-{
-	struct span word = {line->data, 0};
-	while (word.size < line->size && !is_space(word.data[word.size]))
-		word.size++;
-	*line = span_trim_start(span_from(*line, word.size));
-	return word;
-}
-
 static bool take_hex(struct span *line, uint64_t *ret)
 {
-	struct span word = take_word(line);
+	struct span word = span_take_word(line);
 	return number_parse_u64(span_starts(word, SPAN("0x")) ? span_from(word, 2) : word, 16, ret);
 }
 
@@ -98,7 +88,7 @@ void symbol_map_perf_path(pid_t pid, char ret[SYMBOL_MAP_PATH_SIZE])
 	/* The last id on that line is the one that the process knows itself by. */
 	struct span line = span_between(ids + 1, strchrnul(ids + 1, '\n')), own_id = {0};
 	while (line.size)
-		own_id = take_word(&line);
+		own_id = span_take_word(&line);
 	/* The plain path still serves when the process has ended. */
 	struct stat ours, theirs;
 	int size = snprintf(ret, SYMBOL_MAP_PATH_SIZE, "/proc/%d/root/tmp", pid);
@@ -114,7 +104,7 @@ static struct cprof_error *add_perf_lines(struct symbol_map *map, struct span te
 		struct map_symbol symbol = {0};
 		line = span_trim(line);
 		if (take_hex(&line, &symbol.start) && take_hex(&line, &symbol.size)) {
-			symbol.name = line;
+			symbol.name = span_trim_start(line);
 			TRY(add_symbol(map, symbol));
 		}
 	}

@@ -1,6 +1,6 @@
-/* Names for a JIT's code, from its perf map. Addresses are
- * absolute. A zeroed map is empty. A file that is missing or unreadable adds nothing, and neither
- * does a line that makes no sense, so the only error is a lack of memory. */
+/* Names for a JIT's code, from its perf map. Addresses are absolute. A zeroed map is empty. A file
+ * that is missing or unreadable adds nothing, and neither does a line that makes no sense, so the
+ * only error is a lack of memory. */
 #pragma once
 
 #include "base/arena.h"

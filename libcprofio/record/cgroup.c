@@ -1,7 +1,7 @@
 #include "record/cgroup.h"
 
 #include "base/number.h"
-#include "record/proc.h"
+#include "base/proc.h"
 
 #include <math.h>
 

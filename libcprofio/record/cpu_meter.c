@@ -1,8 +1,8 @@
 #include "record/cpu_meter.h"
 
 #include "base/number.h"
+#include "base/proc.h"
 #include "record/cgroup.h"
-#include "record/proc.h"
 
 /* What has changed since the last reading. */
 struct reading {
@@ -72,7 +72,7 @@ static int64_t busy_ns(struct span columns)
 {
 	enum { IDLE = 3, IOWAIT = 4, COLUMNS = 8 };
 	int64_t busy = 0, ticks;
-	for (int i = 0; i < COLUMNS && number_parse_i64(proc_next_word(&columns), &ticks); i++)
+	for (int i = 0; i < COLUMNS && number_parse_i64(span_take_word(&columns), &ticks); i++)
 		busy += i == IDLE || i == IOWAIT ? 0 : ticks;
 	return ticks_to_ns(busy);
 }
@@ -83,7 +83,7 @@ static struct cprof_error *read_machine(struct cpu_meter *meter, struct reading 
 	if (!meter->text.len)
 		meter->busy.len = 0;
 	for (struct span rest = buffer_span(&meter->text), line; span_split(&rest, '\n', &line);) {
-		struct span name = proc_next_word(&line);
+		struct span name = span_take_word(&line);
 		uint64_t cpu;
 		if (!span_starts(name, SPAN("cpu")) || !number_parse_u64(span_from(name, 3), 10, &cpu))
 			continue;
@@ -167,7 +167,7 @@ static struct cprof_error *watch_family(struct cpu_meter *meter, pid_t pid)
 		pid_t parent = meter->processes.items[i].pid;
 		TRY(proc_read(&meter->text, "/proc/%d/task/%d/children", parent, parent));
 		struct span rest = buffer_span(&meter->text);
-		for (uint64_t child; number_parse_u64(proc_next_word(&rest), 10, &child);)
+		for (uint64_t child; number_parse_u64(span_take_word(&rest), 10, &child);)
 			TRY(cpu_meter_watch(meter, (pid_t)child));
 	}
 	return NULL;

@@ -1,12 +1,10 @@
 /* Waiting for the recorded program, and the signals that come meanwhile. */
-#include "base/file.h"
+#include "base/proc.h"
 #include "model/value.h"
 #include "record/backend.h"
-#include "record/proc.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -32,13 +30,10 @@ struct cprof_error *target_take_signals(struct target *target, struct launch_sig
 
 struct cprof_error *target_attach(struct target *target, pid_t id)
 {
-	char path[32];
-	snprintf(path, sizeof(path), "/proc/%d/status", id);
 	AUTO_BUFFER struct buffer status = {0};
-	int failure = file_read(path, &status);
-	if (failure)
-		return error_os(failure == ENOENT ? ESRCH : failure, "process %d", id);
-	target->pid = (pid_t)proc_status_number(buffer_span(&status), "\nTgid:", 10);
+	TRY(proc_read(&status, "/proc/%d/status", id));
+	if (!(target->pid = (pid_t)proc_status_number(buffer_span(&status), "\nTgid:", 10)))
+		return error_os(ESRCH, "process %d", id);
 	target->pid_fd = (int)syscall(SYS_pidfd_open, target->pid, 0);
 	return NULL;
 }

@@ -68,8 +68,10 @@ static struct cprof_error *feed_fork_or_exit(struct perf_feed *feed,
 	parent.tid = (pid_t)cursor_u32(cur);
 	if (cur->failed)
 		return perf_record_too_short(record);
-	if (record->type == PERF_RECORD_EXIT)
-		return tracker_exit(feed->tracker, id);
+	if (record->type == PERF_RECORD_EXIT) {
+		tracker_exit(feed->tracker, id);
+		return NULL;
+	}
 	/* perf makes up such forks for tasks that were already running, and then describes them. */
 	if (record->misc & PERF_RECORD_MISC_FORK_EXEC)
 		return NULL;

@@ -1,23 +1,8 @@
 /* What /proc tells of a task that is already running. */
-#include "base/file.h"
+#include "base/proc.h"
+
 #include "base/number.h"
 #include "trace/tracker.h"
-
-#include <errno.h>
-#include <stdio.h>
-
-/* The content is empty if the task has gone. */
-static struct cprof_error *read_task_file(struct thread_id id, const char *name,
-                                          struct buffer *content)
-{
-	char path[64];
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", id.pid, id.tid, name);
-	int failure = file_read(path, content);
-	TRY_ALLOC(failure != ENOMEM);
-	if (failure)
-		content->len = 0;
-	return NULL;
-}
 
 static bool take_number(struct span *line, char separator, unsigned base, uint64_t *ret)
 {
@@ -56,13 +41,13 @@ struct cprof_error *tracker_set_maps(struct tracker *tracker, struct thread_id i
 struct cprof_error *tracker_load_maps(struct tracker *tracker, struct thread_id id)
 {
 	AUTO_BUFFER struct buffer maps = {0};
-	TRY(read_task_file(id, "maps", &maps));
+	TRY(proc_read(&maps, "/proc/%d/task/%d/maps", id.pid, id.tid));
 	return tracker_set_maps(tracker, id, buffer_span(&maps));
 }
 
 struct cprof_error *tracker_load_name(struct tracker *tracker, struct thread_id id)
 {
 	AUTO_BUFFER struct buffer line = {0};
-	TRY(read_task_file(id, "comm", &line));
+	TRY(proc_read(&line, "/proc/%d/task/%d/comm", id.pid, id.tid));
 	return line.len ? tracker_rename(tracker, id, (struct span){line.data, line.len - 1}) : NULL;
 }

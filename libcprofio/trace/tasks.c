@@ -119,27 +119,19 @@ static bool is_gone(const struct thread *thread)
 }
 
 /* Releases the threads that were already gone at the last sweep. */
-static bool sweep(struct tracker *tracker)
+static void sweep(struct tracker *tracker)
 {
-	struct map kept = {0};
-	size_t count = tracker->threads.entries.len;
-	if (!vec_reserve(&kept.entries, count) || !hash_reserve(&kept.index, count + 1)) {
-		map_deinit(&kept);
-		return false;
-	}
-	vec_each (entry, &tracker->threads.entries) {
+	for (size_t i = tracker->threads.entries.len; i-- > 0;) {
+		const struct map_entry *entry = &tracker->threads.entries.items[i];
 		struct thread *thread = thread_of(entry);
 		if (thread->expiring && is_gone(thread)) {
 			thread_destroy(tracker, thread);
+			map_remove(&tracker->threads, entry->key);
 		} else {
 			thread->expiring = is_gone(thread);
-			*map_put(&kept, entry->key) = entry->value;
 		}
 	}
-	map_deinit(&tracker->threads);
-	tracker->threads = kept;
 	tracker->exits = 0;
-	return true;
 }
 
 struct cprof_error *tracker_fork(struct tracker *tracker, struct thread_id parent,
@@ -188,14 +180,13 @@ struct cprof_error *tracker_rename(struct tracker *tracker, struct thread_id id,
 	return profile_error(tracker->profile);
 }
 
-struct cprof_error *tracker_exit(struct tracker *tracker, struct thread_id id)
+void tracker_exit(struct tracker *tracker, struct thread_id id)
 {
 	struct thread *thread = thread_find(tracker, id);
 	if (thread)
 		thread_end(thread);
 	if (++tracker->exits >= MAX(SWEEP_EXITS, tracker->threads.entries.len / 4))
-		TRY_ALLOC(sweep(tracker));
-	return NULL;
+		sweep(tracker);
 }
 
 struct process_health *tracker_health(struct tracker *tracker, pid_t pid)

@@ -52,7 +52,7 @@ MUST_CHECK struct cprof_error *tracker_rename(struct tracker *tracker, struct th
                                               struct span name);
 
 /* A process ends with its last thread. Its memory is released some time later. */
-MUST_CHECK struct cprof_error *tracker_exit(struct tracker *tracker, struct thread_id id);
+void tracker_exit(struct tracker *tracker, struct thread_id id);
 
 /* Executable memory. */
 struct code_range {

@@ -96,6 +96,24 @@ Test(base, a_table_agrees_with_a_map)
 	cr_expect_eq(table_intern(&table, "new", 3), 9);
 }
 
+Test(base, a_map_forgets_only_the_key_that_is_removed)
+{
+	enum { KEYS = 600 };
+	uint64_t expected[KEYS] = {0};
+	CLEANUP(map_deinit) struct map map = {0};
+	for (uint64_t i = 1, random = 5; i < 20000; i++) {
+		uint64_t key = random_below(&random, KEYS), *value = map_get(&map, key);
+		if ((value ? *value : 0) != expected[key])
+			cr_assert_fail("key %d", (int)key);
+		if (value)
+			map_remove(&map, key);
+		else
+			*map_put(&map, key) = i;
+		expected[key] = value ? 0 : i;
+	}
+	cr_expect_eq(map.index.len, map.entries.len);
+}
+
 Test(base, keys_sort_bytewise)
 {
 	enum { COUNT = 5000, LONGEST = 30 };

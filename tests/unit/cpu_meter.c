@@ -1,9 +1,9 @@
 #include "record/cpu_meter.h"
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "model/utilisation.h"
 #include "record/cgroup.h"
-#include "record/proc.h"
 #include "support/check.h"
 #include "support/shell.h"
 

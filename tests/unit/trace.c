@@ -72,14 +72,14 @@ Test(trace, tasks_that_have_gone_are_released, .init = set_up, .fini = tear_down
 	/* A process outlives its first thread. */
 	const struct thread_id survivor = {1, 2};
 	assert_ok(tracker_fork(tracker, (struct thread_id){1, 1}, survivor));
-	assert_ok(tracker_exit(tracker, (struct thread_id){1, 1}));
+	tracker_exit(tracker, (struct thread_id){1, 1});
 	for (pid_t pid = 10; pid < 20000; pid += 2) {
 		struct thread_id child = {pid, pid};
 		assert_ok(tracker_fork(tracker, survivor, child));
 		/* The thread that calls exec is never seen to exit. */
 		assert_ok(tracker_fork(tracker, child, (struct thread_id){pid, pid + 1}));
 		assert_ok(tracker_exec(tracker, pid, SPAN("job")));
-		assert_ok(tracker_exit(tracker, child));
+		tracker_exit(tracker, child);
 		cr_assert_lt(tracker->threads.entries.len, 1000);
 	}
 	cr_expect(tracker_is_mapped(tracker, 1, 0x1000));

@@ -12,12 +12,9 @@ struct word {
 /* Takes the first word off the text. */
 static inline struct word take_word(struct span *text)
 {
-	const char *at = span_trim_start(*text).data, *start = at, *end = span_end(*text);
-	while (at < end && !is_space(*at))
-		at++;
-	struct word word = {span_between(start, at), at - text->data};
-	*text = span_between(at, end);
-	return word;
+	const char *from = text->data;
+	struct span word = span_take_word(text);
+	return (struct word){word, text->data - from};
 }
 
 /* Takes the last word off the text, and the white space around it. */

@@ -1,13 +1,11 @@
 #include "record/perf/events.h"
 
-#include "base/file.h"
 #include "base/number.h"
-#include "record/proc.h"
+#include "base/proc.h"
 #include "trace/perf_names.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 
 enum {
@@ -19,13 +17,10 @@ enum {
 
 int64_t perf_setting(const char *name, int64_t fallback)
 {
-	char path[64];
-	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
 	AUTO_BUFFER struct buffer text = {0};
+	cprof_error_destroy(proc_read(&text, "/proc/sys/kernel/%s", name));
 	int64_t value;
-	return !file_read(path, &text) && number_parse_i64(span_trim(buffer_span(&text)), &value)
-	           ? value
-	           : fallback;
+	return number_parse_i64(span_trim(buffer_span(&text)), &value) ? value : fallback;
 }
 
 static struct cprof_error *describe(const struct record_options *options,

@@ -83,23 +83,13 @@ static struct cprof_error *close_account(struct ledger *ledger, struct account *
 	return charge(ledger, account->id, time, 0, rest, NULL);
 }
 
-/* Moves the last account into this one's place, and now and then rids the index of closed ones. */
-static bool remove_account(struct ledger *ledger, struct account *account)
+/* Moves the last account into this one's place. */
+static void remove_account(struct ledger *ledger, struct account *account)
 {
 	struct thread_id id = account->id;
 	*account = ledger->accounts.items[--ledger->accounts.len];
 	*map_get(&ledger->index, key_of(account->id)) = account - ledger->accounts.items + 1;
-	*map_get(&ledger->index, key_of(id)) = 0;
-	if (ledger->index.entries.len < 2 * ledger->accounts.len + 64)
-		return true;
-	map_clear(&ledger->index);
-	for (size_t i = 0; i < ledger->accounts.len; i++) {
-		uint64_t *entry = map_put(&ledger->index, key_of(ledger->accounts.items[i].id));
-		if (!entry)
-			return false;
-		*entry = i + 1;
-	}
-	return true;
+	map_remove(&ledger->index, key_of(id));
 }
 
 static struct cpu_run *cpu_of(struct ledger *ledger, const struct perf_record *record)
@@ -130,7 +120,7 @@ struct cprof_error *ledger_follow(struct ledger *ledger, const struct perf_recor
 	if (record->type != PERF_RECORD_EXIT)
 		return settle(ledger, account, time, under_way(ledger, account));
 	TRY(close_account(ledger, account, time));
-	TRY_ALLOC(remove_account(ledger, account));
+	remove_account(ledger, account);
 	return NULL;
 }
 

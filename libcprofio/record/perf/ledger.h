@@ -20,7 +20,7 @@ struct ledger {
 
 	VEC(struct cpu_run) cpus; /* by the source of records */
 	VEC(struct account) accounts;
-	struct map index; /* from a thread's ids to its account's index plus one, or 0 once closed */
+	struct map index; /* from a thread's ids to its account's index plus one */
 	int64_t owed;     /* by all threads together */
 	int64_t charged;  /* everything so far, samples included */
 };

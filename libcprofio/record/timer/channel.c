@@ -97,7 +97,8 @@ struct cprof_error *message_track(const struct message *message, struct span pay
 	case MESSAGE_MAPS:
 		return tracker_set_maps(tracker, message->id, payload);
 	case MESSAGE_EXIT:
-		return tracker_exit(tracker, message->id);
+		tracker_exit(tracker, message->id);
+		return NULL;
 	default:
 		return NULL;
 	}

@@ -1,5 +1,5 @@
 /* Decides, at each tick, which threads to stop. Those that sleep are left alone. */
-#include "record/proc.h"
+#include "base/proc.h"
 #include "record/timer/calls.h"
 #include "record/timer/tracer.h"
 

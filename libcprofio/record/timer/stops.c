@@ -1,6 +1,6 @@
 /* The ptrace protocol: attaching, following new threads and programs, and passing on signals and
  * job control. */
-#include "record/proc.h"
+#include "base/proc.h"
 #include "record/timer/tracer.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The threads that the tracer follows, and what it tells the recorder about them. */
-#include "record/proc.h"
+#include "base/proc.h"
 #include "record/timer/tracer.h"
 
 #include <sys/ptrace.h>
@@ -24,25 +24,10 @@ struct traced_thread *traced_find(const struct tracer *tracer, pid_t tid)
 	return position && *position ? tracer->threads.items[*position - 1] : NULL;
 }
 
-/* A map cannot forget a key, so it is refilled once most of its threads have gone. */
-static bool prune_positions(struct tracer *tracer)
-{
-	if (tracer->positions.entries.len < 2 * tracer->threads.len + 64)
-		return true;
-	map_clear(&tracer->positions);
-	for (size_t i = 0; i < tracer->threads.len; i++) {
-		uint64_t *position = map_put(&tracer->positions, tracer->threads.items[i]->tracee.id.tid);
-		if (!position)
-			return false;
-		*position = i + 1;
-	}
-	return true;
-}
-
 struct traced_thread *traced_add(struct tracer *tracer, struct thread_id id)
 {
 	AUTO_FREE struct traced_thread *thread = calloc(1, sizeof(*thread));
-	uint64_t *position = prune_positions(tracer) ? map_put(&tracer->positions, id.tid) : NULL;
+	uint64_t *position = map_put(&tracer->positions, id.tid);
 	if (!thread || !position || !vec_push(&tracer->threads, thread)) {
 		tracer_check(tracer, &error_no_memory);
 		return NULL;
@@ -61,7 +46,7 @@ void traced_remove(struct tracer *tracer, struct traced_thread *thread)
 	struct traced_thread *last = tracer->threads.items[--tracer->threads.len];
 	tracer->threads.items[*position - 1] = last;
 	*map_get(&tracer->positions, last->tracee.id.tid) = *position;
-	*position = 0;
+	map_remove(&tracer->positions, thread->tracee.id.tid);
 	tracee_deinit(&thread->tracee);
 	vec_free(&thread->walk.addresses);
 	free(thread);

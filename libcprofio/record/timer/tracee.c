@@ -1,7 +1,7 @@
 #include "record/timer/tracee.h"
 
 #include "base/number.h"
-#include "record/proc.h"
+#include "base/proc.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -76,13 +76,13 @@ bool tracee_peek_registers(struct tracee *tracee, struct user_regs_struct *ret)
 {
 	struct span text = tracee_text(tracee, TRACEE_SYSCALL);
 	int64_t call;
-	if (!number_parse_i64(proc_next_word(&text), &call))
+	if (!number_parse_i64(span_take_word(&text), &call))
 		return false;
 	*ret = (struct user_regs_struct){.orig_rax = call};
 	unsigned long long *const fields[] = {&ret->rdi, &ret->rsi, &ret->rdx, &ret->r10,
 	                                      &ret->r8,  &ret->r9,  &ret->rsp, &ret->rip};
 	for (size_t i = call < 0 ? COUNT_OF(fields) - 2 : 0; i < COUNT_OF(fields); i++) {
-		struct span word = proc_next_word(&text);
+		struct span word = span_take_word(&text);
 		uint64_t value;
 		if (!span_starts(word, SPAN("0x")) || !number_parse_u64(span_from(word, 2), 16, &value))
 			return false;

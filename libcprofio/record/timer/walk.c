@@ -1,6 +1,6 @@
 /* Walks the stack of a thread that is stopped or asleep. Its memory is read as the unwinder asks
  * for it, so a stack may have any depth and lie anywhere. */
-#include "record/proc.h"
+#include "base/proc.h"
 #include "record/timer/tracer.h"
 
 /* A thread is left alone for this many times as long as its walk took, and likewise for reading the

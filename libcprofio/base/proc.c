@@ -1,4 +1,4 @@
-#include "record/proc.h"
+#include "base/proc.h"
 
 #include "base/file.h"
 #include "base/number.h"
@@ -17,21 +17,11 @@ struct cprof_error *proc_read(struct buffer *text, const char *path_fmt, ...)
 	return failure == ENOMEM ? &error_no_memory : buffer_error(&path);
 }
 
-struct span proc_next_word(struct span *rest)
-{
-	struct span text = span_trim_start(*rest);
-	size_t size = 0;
-	while (size < text.size && !is_space(text.data[size]))
-		size++;
-	*rest = span_from(text, size);
-	return span_head(text, size);
-}
-
 struct span proc_word(struct span text, size_t index)
 {
 	while (index--)
-		proc_next_word(&text);
-	return proc_next_word(&text);
+		span_take_word(&text);
+	return span_take_word(&text);
 }
 
 bool proc_parse_stat(struct span text, struct proc_stat *ret)
@@ -41,12 +31,12 @@ bool proc_parse_stat(struct span text, struct proc_stat *ret)
 	const char *close = open ? memrchr(open, ')', span_end(text) - open) : NULL;
 	if (!close)
 		return false;
-	struct span rest = span_between(close + 1, span_end(text)), state = proc_next_word(&rest);
+	struct span rest = span_between(close + 1, span_end(text)), state = span_take_word(&rest);
 	/* Numbered as in proc(5). Those that can be negative are of no interest. */
 	uint64_t fields[18] = {0};
 	bool valid = false;
 	for (size_t i = 4; i < COUNT_OF(fields); i++)
-		valid = number_parse_u64(proc_next_word(&rest), 10, &fields[i]);
+		valid = number_parse_u64(span_take_word(&rest), 10, &fields[i]);
 	if (!valid)
 		return false;
 	*ret = (struct proc_stat){

@@ -11,9 +11,6 @@
 MUST_CHECK PRINTF_LIKE(2, 3) struct cprof_error *proc_read(struct buffer *text,
                                                            const char *path_fmt, ...);
 
-/* Takes the first word off *rest. It is empty once there are no more. */
-struct span proc_next_word(struct span *rest);
-
 /* The word with this index, from 0. */
 struct span proc_word(struct span text, size_t index);
 
