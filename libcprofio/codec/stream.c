@@ -3,6 +3,7 @@
 #include "codec/codec.h"
 #include "codec/cprof.h"
 #include "codec/pprof/encode.h"
+#include "io/gzip_join.h"
 #include "io/output.h"
 
 #include <errno.h>
@@ -102,7 +103,8 @@ static struct cprof_error *rewrite_file(struct stream *stream)
 	    &out.buffer));
 	vec_each (range, &stream->sample_frames)
 		TRY(copy_range(&stream->out, *range, &out.buffer));
-	return close_file(stream, &out);
+	TRY(close_file(stream, &out));
+	return stream->packing == PACK_GZIP ? gzip_join_members(stream->out.name) : NULL;
 }
 
 struct cprof_error *stream_finish(struct stream *stream, bool rewrite)

@@ -17,8 +17,8 @@ MUST_CHECK struct cprof_error *stream_open(const char *path, struct cprof_profil
 MUST_CHECK struct cprof_error *stream_flush(struct stream *stream);
 
 /* Flushes, and ends the file. With `rewrite`, a regular file is replaced by one that also has what
- * was changed in place since it was flushed, as symbolizing does. On failure the live file stays.
- */
+ * was changed in place since it was flushed, as symbolizing does, and gzip members become one.
+ * On failure a readable file stays. */
 MUST_CHECK struct cprof_error *stream_finish(struct stream *stream, bool rewrite);
 
 /* False for a pipe or a device, which gets each entry once: symbolize before each flush. */
