@@ -102,6 +102,14 @@ static bool looks_like_cxx(struct span name)
 	       !strstr(name.data, "]).");
 }
 
+/* DWARF has no more than "operator()<int>" for a generic lambda. Its first brackets are its name.
+ */
+static bool is_bare_operator(struct span name)
+{
+	return (span_starts(name, SPAN("operator()<")) || span_starts(name, SPAN("operator<"))) &&
+	       span_ends(name, SPAN(">"));
+}
+
 /* Valid until the next call. */
 static struct span readable_name(struct demangler *demangler, struct span symbol)
 {
@@ -114,8 +122,12 @@ static struct span readable_name(struct demangler *demangler, struct span symbol
 		return symbol;
 	name->len = 0;
 	buffer_put(name, symbol);
-	name->len = shorten_groups(name->data, name->len, '(', ')');
-	if (demangler->mode == DEMANGLE_SIMPLE)
+	bool is_bare = is_bare_operator(symbol);
+	if (!is_bare)
+		name->len = shorten_groups(name->data, name->len, '(', ')');
+	if (demangler->mode == DEMANGLE_SIMPLE && is_bare)
+		name->len = shorten_templates(name->data, name->len);
+	else if (demangler->mode == DEMANGLE_SIMPLE)
 		name->len = shorten_groups(name->data, name->len, '<', '>');
 	return name->len ? buffer_span(name) : symbol;
 }

@@ -49,6 +49,13 @@ Test(demangle, each_mode_gives_what_pprof_does)
 	}
 }
 
+Test(demangle, a_bare_operator_keeps_its_brackets)
+{
+	expect_name("", "operator()<int (*)(int)>", DEMANGLE_SIMPLE, "operator()");
+	expect_name("", "operator()<int>", DEMANGLE_TEMPLATES, "operator()<int>");
+	expect_name("", "operator<< <int>", DEMANGLE_SIMPLE, "operator<<");
+}
+
 Test(demangle, other_names_stay)
 {
 	static const char *const names[] = {
