@@ -4,6 +4,7 @@
 #include "record/backend.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -53,14 +54,26 @@ static bool is_for_command(const struct target *target, const struct signalfd_si
 	return info->ssi_signo == SIGALRM || (info->ssi_signo == SIGHUP && getsid(0) == getpid());
 }
 
+/* A program that reads Ctrl-Z as a key then stops only itself, and the shell is waiting for the
+ * recorder to stop. It will continue both. */
+static void follow_suspension(pid_t command)
+{
+	siginfo_t info = {0};
+	if (waitid(P_PID, command, &info, WSTOPPED | WNOHANG) || info.si_status != SIGTSTP)
+		return;
+	AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (terminal >= 0 && tcgetpgrp(terminal) == getpgrp())
+		raise(SIGTSTP);
+}
+
 static void handle_signals(struct target *target)
 {
 	struct signalfd_siginfo info;
 	while (read(target->signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		int number = (int)info.ssi_signo;
 		if (number == SIGCHLD)
-			continue;
-		if (!target->options->command)
+			follow_suspension(target->pid);
+		else if (!target->options->command)
 			target->interrupted |= number != SIGHUP || !is_ignored(SIGHUP);
 		else if (is_for_command(target, &info))
 			kill(target->pid, number);

@@ -58,12 +58,38 @@ Test(record, a_signal_to_the_recorder_reaches_the_command)
 	cr_expect(!strstr(report.err, "unfinished"), "%s", report.err);
 }
 
+Test(record, a_command_that_suspends_itself_gives_the_terminal_back)
+{
+	write_file("job", SPAN("set -m; cprof-record sh -c 'kill -TSTP $$; exit 7'; echo $? >statuses\n"
+	                       "fg; echo $? >>statuses\n"));
+	expect_output("timeout 60 script -qc 'bash job' /dev/null >/dev/null; cat statuses",
+	              "148\n7\n");
+}
+
 Test(record, a_killed_recorder_leaves_a_readable_file_and_a_running_program)
 {
 	build_program("workloads", "");
 	run_ok(SERVING "serve cprof-record; await; kill -KILL $server; wait $server || true;"
 	               "exec 3>&-; read used <&4");
 	expect_contains(run_ok("cprof-report --collapsed profile.cprof"), "serve_forever;spin");
+}
+
+Test(record, a_killed_recorder_leaves_a_readable_pprof_file)
+{
+	build_program("workloads", "");
+	run_ok(SERVING
+	       "ln -s run.pb.gz profile.cprof; serve cprof-record -o run.pb.gz; await;"
+	       "kill -KILL $server; wait $server || true; exec 3>&-; read used <&4; gzip -t run.pb.gz");
+	expect_contains(run_ok("cprof-report --collapsed run.pb.gz"), "serve_forever;spin");
+}
+
+/* A member ends with the size of its own content. */
+Test(record, a_finished_pprof_file_is_one_gzip_member)
+{
+	build_program("selftimed", "");
+	run_ok("cprof-record -o run.pb.gz ./selftimed 0.3");
+	cr_expect_eq(run_number("tail -c 4 run.pb.gz | od -An -tu4"),
+	             run_number("zcat run.pb.gz | wc -c"));
 }
 
 Test(record, the_duration_ends_the_recording_and_not_the_command)
