@@ -48,6 +48,8 @@ bool proc_parse_stat(struct span text, struct proc_stat *ret)
 	    .children_user = fields[16],
 	    .children_system = fields[17],
 	};
+	enum { PROCESSOR = 39 };
+	number_parse_u64(proc_word(rest, PROCESSOR - COUNT_OF(fields)), 10, &ret->cpu);
 	return true;
 }
 

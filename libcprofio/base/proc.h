@@ -19,6 +19,7 @@ struct proc_stat {
 	struct span name;
 	char state;
 	uint64_t faults;
+	uint64_t cpu; /* that it last ran on */
 	uint64_t user, system;
 	uint64_t children_user, children_system; /* of those that have been waited for */
 };

@@ -22,7 +22,7 @@ struct thread {
 	pid_t tid;
 	uint32_t name;
 	struct process *process;
-	u32_vec stack; /* the locations of its last sample */
+	u32_vec first_stack, stack; /* the locations of its first sample, and of its last */
 	bool exited;
 	bool expiring; /* the last sweep found it gone, and the next one releases it */
 

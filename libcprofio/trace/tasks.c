@@ -26,6 +26,7 @@ static void thread_destroy(struct tracker *tracker, struct thread *thread)
 	thread_end(thread);
 	if (!--thread->process->threads)
 		process_destroy(tracker, thread->process);
+	vec_free(&thread->first_stack);
 	vec_free(&thread->stack);
 	free(thread);
 }

@@ -77,12 +77,6 @@ static struct cprof_error *add(struct tracker *tracker, struct thread *thread,
 	return profile_add_sample(tracker->profile, entry, sample->values);
 }
 
-static struct cprof_error *add_last_stack(struct tracker *tracker, struct thread *thread,
-                                          const struct trace_sample *sample)
-{
-	return add(tracker, thread, sample, (struct stack){thread->stack.items, thread->stack.len});
-}
-
 static struct cprof_error *add_chain(struct tracker *tracker, struct thread *thread,
                                      const struct trace_sample *sample, const uint64_t *addresses,
                                      size_t depth, bool whole)
@@ -101,7 +95,10 @@ static struct cprof_error *add_chain(struct tracker *tracker, struct thread *thr
 		stack->items[stack->len++] = named_frame(tracker, FRAME_TRUNCATED);
 	health_of(tracker, thread)->samples++;
 	health_of(tracker, thread)->truncated += !whole;
-	return add_last_stack(tracker, thread, sample);
+	if (!thread->first_stack.len)
+		vec_each (location, stack)
+			TRY_ALLOC(vec_push(&thread->first_stack, *location));
+	return add(tracker, thread, sample, (struct stack){stack->items, stack->len});
 }
 
 struct cprof_error *tracker_add_chain(struct tracker *tracker, const struct trace_sample *sample,
@@ -176,10 +173,18 @@ struct cprof_error *tracker_charge(struct tracker *tracker, const struct trace_s
 {
 	struct thread *thread = thread_get(tracker, sample->id);
 	TRY_ALLOC(thread);
-	if (!frame && thread->stack.len)
-		return add_last_stack(tracker, thread, sample);
-	uint32_t location = named_frame(tracker, frame ? frame : FRAME_UNSAMPLED);
+	uint32_t location = named_frame(tracker, frame);
 	return add(tracker, thread, sample, (struct stack){&location, 1});
+}
+
+struct cprof_error *tracker_charge_again(struct tracker *tracker, const struct trace_sample *sample,
+                                         enum kept_stack which)
+{
+	struct thread *thread = thread_get(tracker, sample->id);
+	TRY_ALLOC(thread);
+	const u32_vec *stack = which == FIRST_STACK ? &thread->first_stack : &thread->stack;
+	return stack->len ? add(tracker, thread, sample, (struct stack){stack->items, stack->len})
+	                  : tracker_charge(tracker, sample, FRAME_UNSAMPLED);
 }
 
 static struct cprof_error *look_up(void *context, size_t item, UNUSED unsigned worker)

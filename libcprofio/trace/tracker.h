@@ -92,8 +92,8 @@ MUST_CHECK struct cprof_error *tracker_load_name(struct tracker *tracker, struct
 MUST_CHECK struct cprof_error *tracker_set_maps(struct tracker *tracker, struct thread_id id,
                                                 struct span maps);
 
-/* As unwind_stack, through the mappings of the process. Of `input`, only registers, stack,
- * fetch_memory and context are read. */
+/* As unwind_stack, through the mappings of the process. Of `input`, frame_pointers and
+ * find_mapping are not read. */
 MUST_CHECK struct cprof_error *tracker_unwind(struct tracker *tracker, pid_t pid,
                                               const struct unwind_input *input, u64_vec *addresses,
                                               bool *whole);
@@ -126,11 +126,16 @@ MUST_CHECK struct cprof_error *tracker_add_chain(struct tracker *tracker,
                                                  const uint64_t *addresses, size_t depth,
                                                  bool whole);
 
-/* Adds values that no sample was taken for, so health does not count them. They go to a stack of
- * one named frame or, for NULL, to the thread's last stack, or FRAME_UNSAMPLED if it has had none.
- */
+/* Adds values that no sample was taken for, so health does not count them, to one named frame. */
 MUST_CHECK struct cprof_error *tracker_charge(struct tracker *tracker,
                                               const struct trace_sample *sample, const char *frame);
+
+enum kept_stack { FIRST_STACK, LAST_STACK };
+
+/* Likewise to a stack that the thread has had, or to FRAME_UNSAMPLED if it has had none. */
+MUST_CHECK struct cprof_error *tracker_charge_again(struct tracker *tracker,
+                                                    const struct trace_sample *sample,
+                                                    enum kept_stack which);
 
 /* Where to add `missed` and `bias`. Valid until the next call to the tracker; NULL if memory runs
  * out. */

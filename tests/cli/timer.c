@@ -68,6 +68,15 @@ Test(timer, health_and_utilisation_are_recorded)
 	    "true\n");
 }
 
+Test(timer, samples_follow_cpu_time_when_threads_share_a_cpu)
+{
+	build("selftimed", "");
+	run_ok(FUNCTIONS "taskset -pc $(cut -d' ' -f39 /proc/self/stat) $$; record ./selftimed 0.6 6");
+	double counted = total("samples", "") + health_total("profile.cprof", "missed");
+	expect_near(counted / (total("cpu", "") / 1e9 * 999), 1, 0.1);
+	cr_expect_lt(total("cpu", "clock_gettime"), 0.03 * total("cpu", ""));
+}
+
 static const char *const scenarios[] = {
     "epoll 5", "waits 5",  "pipe 2",    "socket 4", "device 8",
     "short 4", "caught 5", "blocked 3", "jobs 2",

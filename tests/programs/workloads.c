@@ -4,6 +4,7 @@
  *     workloads kernel MS          reads /dev/zero in read_zeros()
  *     workloads threads N US       runs N threads, one after another, for US microseconds each
  *     workloads children N US      likewise with processes
+ *     workloads halves N US        like threads, but each works as long in first_half() before
  *     workloads faults N           touches N new pages in touch_pages()
  *     workloads deep N             works below N frames of a kilobyte each
  *     workloads library PATH       works in the function library_work() of a library that it loads
@@ -72,10 +73,22 @@ static void *spin_in_thread(void *us)
 	return NULL;
 }
 
-static void run_threads(long count, long us)
+KEEP static void first_half(long us)
+{
+	spin(us);
+	USE(&us);
+}
+
+static void *spin_in_halves(void *us)
+{
+	first_half(*(long *)us);
+	return spin_in_thread(us);
+}
+
+static void run_threads(void *(*work)(void *), long count, long us)
 {
 	for (pthread_t thread; count--;)
-		require(!pthread_create(&thread, NULL, spin_in_thread, &us) && !pthread_join(thread, NULL));
+		require(!pthread_create(&thread, NULL, work, &us) && !pthread_join(thread, NULL));
 }
 
 static void run_children(long count, long us)
@@ -178,7 +191,9 @@ int main(int argc, char **argv)
 	if (!strcmp(job, "kernel"))
 		read_zeros(first);
 	else if (!strcmp(job, "threads"))
-		run_threads(first, second);
+		run_threads(spin_in_thread, first, second);
+	else if (!strcmp(job, "halves"))
+		run_threads(spin_in_halves, first, second);
 	else if (!strcmp(job, "children"))
 		run_children(first, second);
 	else if (!strcmp(job, "faults"))

@@ -80,7 +80,11 @@ static struct cprof_error *close_account(struct ledger *ledger, struct account *
 	if (rest <= 0)
 		return NULL;
 	book(ledger, account, -rest);
-	return charge(ledger, account->id, time, 0, rest, NULL);
+	ledger->charged += rest;
+	/* No tick comes in a thread's first period, so it is the start that samples fall short of. */
+	return tracker_charge_again(ledger->tracker,
+	                            &(struct trace_sample){account->id, time, (int64_t[]){0, rest}},
+	                            FIRST_STACK);
 }
 
 /* Moves the last account into this one's place. */

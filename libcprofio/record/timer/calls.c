@@ -160,6 +160,12 @@ uint64_t call_next_piece(struct tracee *tracee, const struct user_regs_struct *c
 	}
 }
 
+bool call_reads_clock(const struct user_regs_struct *call)
+{
+	return call->orig_rax == SYS_clock_gettime || call->orig_rax == SYS_getrusage ||
+	       call->orig_rax == SYS_times;
+}
+
 /* False for a time so long that it will never be up. */
 static bool set_timeout(int64_t seconds, int64_t ns, int64_t result, struct call_timeout *ret)
 {

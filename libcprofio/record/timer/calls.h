@@ -9,6 +9,9 @@
 uint64_t call_next_piece(struct tracee *tracee, const struct user_regs_struct *call,
                          struct user_regs_struct *ret);
 
+/* Whether it is one that can tell a thread its CPU time. */
+bool call_reads_clock(const struct user_regs_struct *call);
+
 struct call_timeout {
 	int64_t ns;
 	int64_t result; /* what the call returns when the time is up */

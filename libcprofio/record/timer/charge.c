@@ -21,6 +21,7 @@ static void send_sample(struct tracer *tracer, struct traced_thread *thread,
 	sample.duration = walk->unreported;
 	walk->unreported = (struct timing){0};
 	thread->charged_ns += sample.weight_ns;
+	thread->counted_ns += (sample.count + sample.missed) * tracer->period_ns;
 	tracer_tell(tracer, (struct message){MESSAGE_SAMPLE, .id = thread->tracee.id, .sample = sample},
 	            (struct span){(const char *)walk->addresses.items,
 	                          walk->addresses.len * sizeof(*walk->addresses.items)});
@@ -31,6 +32,16 @@ static int64_t cpu_time_due(const struct tracer *tracer, const struct traced_thr
 	int64_t used = thread->schedule.cpu_ns - thread->charged_ns;
 	int64_t expected = thread->due.ticks * tracer->period_ns;
 	return MIN(used, expected + (used - expected) / SPREAD);
+}
+
+static int64_t periods_uncounted(const struct tracer *tracer, const struct traced_thread *thread)
+{
+	return periods_in(tracer, thread->schedule.cpu_ns - thread->counted_ns);
+}
+
+bool charge_is_earned(const struct tracer *tracer, const struct traced_thread *thread)
+{
+	return !thread->walk.addresses.len || periods_uncounted(tracer, thread) > 0;
 }
 
 void charge_due(struct tracer *tracer, struct traced_thread *thread, int64_t until_ns)
@@ -45,7 +56,9 @@ void charge_due(struct tracer *tracer, struct traced_thread *thread, int64_t unt
 	    .bias = due->bias,
 	    .waiting = due->waiting,
 	};
-	int64_t periods = MAX(periods_in(tracer, sample.weight_ns), 1);
+	int64_t periods = MAX(tracer->options->wall ? periods_in(tracer, sample.weight_ns)
+	                                            : periods_uncounted(tracer, thread),
+	                      1);
 	sample.count = MAX(MIN(periods, due->ticks - due->late), 1);
 	sample.missed = MIN(periods - sample.count, due->late);
 	send_sample(tracer, thread, sample);
@@ -83,7 +96,7 @@ void charge_rest(struct tracer *tracer, struct traced_thread *thread, bool in_ke
 	thread->due = (struct due){0};
 	if (rest.weight_ns <= 0)
 		return;
-	thread->charged_ns += rest.weight_ns;
+	thread->counted_ns = thread->charged_ns += rest.weight_ns;
 	tracer_tell(tracer, (struct message){MESSAGE_LEFTOVER, .id = thread->tracee.id, .sample = rest},
 	            SPAN(""));
 }

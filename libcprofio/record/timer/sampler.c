@@ -3,6 +3,8 @@
 #include "record/timer/calls.h"
 #include "record/timer/tracer.h"
 
+#include <sched.h>
+
 /* Threads that have not run for this long take turns, so that a tick looks at about this many. */
 #define IDLE_AFTER_NS (NS_PER_SECOND / 10)
 enum { IDLE_LOOKS = 32 };
@@ -10,6 +12,10 @@ enum { IDLE_LOOKS = 32 };
 #define BATCH_NS (NS_PER_SECOND / 50)
 /* No samples are taken while the recorder, which may be stopped, is this many bytes behind. */
 enum { MAX_BACKLOG = 32 << 20 };
+/* A thread that stops this soon after the tick has not waited for another's time slice. */
+#define PROMPT_STOP_NS (NS_PER_SECOND / 4000)
+/* A thread that is found reading a clock more often than this in a row really does little else. */
+enum { MAX_PASSED_OVER = 3 };
 
 #define PEEKED_REGISTERS (MACHINE_BIT(MACHINE_PC) | MACHINE_BIT(MACHINE_SP))
 #define ARGUMENT_REGISTERS                                                         \
@@ -48,6 +54,8 @@ static void look_at_running(struct tracer *tracer, struct traced_thread *thread,
 	} else if (thread->schedule.slices != thread->stop.slices) {
 		/* One that still waits for a CPU since its last stop would never get any work done. */
 		traced_interrupt(thread);
+		tracer->shares_cpu |= thread->cpu == (uint64_t)sched_getcpu();
+		tracer->stops_asked++;
 	}
 }
 
@@ -122,7 +130,8 @@ static void look(struct tracer *tracer, struct traced_thread *thread, int64_t la
 	thread->schedule = now;
 	thread->runnable = true;
 	thread->ran_ns = tracer->tick_ns;
-	char state = traced_read_state(tracer, thread);
+	bool awaits_cpu = now.slices == thread->stop.slices && !thread->listening;
+	char state = awaits_cpu ? 'R' : traced_read_state(tracer, thread);
 	if (state == 'R') {
 		look_at_running(tracer, thread, late);
 	} else if (state == 'Z') {
@@ -146,7 +155,8 @@ static void await_stop(struct tracer *tracer, struct traced_thread *thread, int6
 void sampler_tick(struct tracer *tracer, int64_t late)
 {
 	int64_t idle_pause_ns = (int64_t)(tracer->idle_threads / IDLE_LOOKS) * tracer->period_ns;
-	tracer->idle_threads = 0;
+	tracer->idle_threads = tracer->stops_asked = 0;
+	tracer->shares_cpu = false;
 	vec_each (each, &tracer->threads) {
 		struct traced_thread *thread = *each;
 		bool idle = !thread->runnable && tracer->tick_ns - thread->ran_ns > IDLE_AFTER_NS;
@@ -162,16 +172,34 @@ void sampler_tick(struct tracer *tracer, int64_t late)
 
 /* A thread that was off the CPU when it was asked to stop had either been preempted or just been
  * woken. In the second case it has used no time in the call where it now is. */
-static bool was_only_woken(struct traced_thread *thread, int64_t slices_when_asked,
-                           const struct user_regs_struct *regs)
+static bool was_only_woken(struct traced_thread *thread)
 {
-	if (!thread->due.ticks || thread->schedule.slices == slices_when_asked ||
-	    !registers_in_call(regs))
-		return false;
 	uint64_t before = thread->stop.preemptions;
 	thread->stop.preemptions = proc_status_number(tracee_text(&thread->tracee, TRACEE_STATUS),
 	                                              "\nnonvoluntary_ctxt_switches:", 10);
 	return thread->stop.preemptions == before && thread->due.ticks == 1;
+}
+
+/* Reading a CPU clock makes the kernel notice that a time slice is over. So on a busy machine,
+ * threads lose their CPU there far more often than the time in the call would explain. */
+static bool was_preempted_by_clock(struct traced_thread *thread,
+                                   const struct user_regs_struct *regs)
+{
+	bool was_prompt =
+	    !thread->due.late && clock_ns(CLOCK_MONOTONIC) - thread->due.since_ns < PROMPT_STOP_NS;
+	return !was_prompt && call_reads_clock(regs) && thread->stop.passed_over++ < MAX_PASSED_OVER;
+}
+
+/* Whether a stop tells where the thread spends its CPU time. If not, later samples get that time.
+ */
+static bool is_fair_sample(const struct tracer *tracer, struct traced_thread *thread,
+                           bool was_off_cpu, const struct user_regs_struct *regs)
+{
+	if (was_off_cpu && registers_in_call(regs) &&
+	    (was_only_woken(thread) || was_preempted_by_clock(thread, regs)))
+		return false;
+	thread->stop.passed_over = 0;
+	return charge_is_earned(tracer, thread);
 }
 
 void sampler_stopped(struct tracer *tracer, struct traced_thread *thread,
@@ -184,7 +212,8 @@ void sampler_stopped(struct tracer *tracer, struct traced_thread *thread,
 	if (tracer->leaving || thread->foreign)
 		return;
 	end_wait(tracer, thread);
-	if (!tracer->options->wall && was_only_woken(thread, slices_when_asked, regs))
+	if (!tracer->options->wall && thread->due.ticks &&
+	    !is_fair_sample(tracer, thread, thread->schedule.slices != slices_when_asked, regs))
 		thread->due = (struct due){0};
 	thread->stop.pc = 0;
 	if (!thread->due.ticks && !keep_stack)

@@ -25,7 +25,7 @@ static struct cprof_error *adopt_old(struct tracer *tracer, struct thread_id id)
 	thread->asleep.slices = thread->schedule.slices;
 	thread->asleep.before_attach = true;
 	if (!tracer->options->wall)
-		thread->charged_ns = thread->schedule.cpu_ns;
+		thread->counted_ns = thread->charged_ns = thread->schedule.cpu_ns;
 	return NULL;
 }
 

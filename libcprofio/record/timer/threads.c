@@ -66,6 +66,7 @@ char traced_read_state(struct tracer *tracer, struct traced_thread *thread)
 	if (stat.faults != thread->faults)
 		traced_maps(tracer, thread)->current = false;
 	thread->faults = stat.faults;
+	thread->cpu = stat.cpu;
 
 	struct span name = span_head(stat.name, sizeof(thread->name) - 1);
 	if (!span_is(name, thread->name)) {

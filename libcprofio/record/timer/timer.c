@@ -28,8 +28,10 @@ static struct cprof_error *add_sample(const struct timer *timer, struct target *
 	    .values = values,
 	    .extra = timed->waiting ? timer->waiting : timer->running,
 	};
-	if (message->kind == MESSAGE_LEFTOVER)
-		TRY(tracker_charge(target->tracker, &sample, timed->in_kernel ? FRAME_KERNEL : NULL));
+	if (timed->in_kernel)
+		TRY(tracker_charge(target->tracker, &sample, FRAME_KERNEL));
+	else if (message->kind == MESSAGE_LEFTOVER)
+		TRY(tracker_charge_again(target->tracker, &sample, LAST_STACK));
 	else
 		TRY(tracker_add_chain(target->tracker, &sample, (const uint64_t *)(message + 1),
 		                      message->payload_size / sizeof(uint64_t), timed->whole));

@@ -38,7 +38,7 @@ struct traced_thread {
 	struct tracee tracee;
 	struct repair repair;
 	char name[16];
-	uint64_t faults;
+	uint64_t faults, cpu;
 	struct maps_state maps; /* that of the first thread serves the process */
 
 	bool interrupted; /* a stop has been asked for */
@@ -58,17 +58,21 @@ struct traced_thread {
 	struct {
 		int64_t slices;
 		uint64_t preemptions, sp, pc;
+		int passed_over; /* stops in a row that were no fair sample */
 	} stop;
 
 	struct due due;
 	struct last_walk walk;
 	bool waiting;       /* with --wall: since `charged_ns`, in the stack of `walk` */
 	int64_t charged_ns; /* how much of its CPU clock, or with --wall of all time, samples hold */
+	int64_t counted_ns; /* how much of its CPU clock the counts of samples and misses stand for */
 };
 
 struct tracer {
 	const struct record_options *options;
 	struct channel channel;
+	int child_signals, ticker; /* descriptors */
+	bool has_ticked;
 	struct tracker *tracker; /* hears all that the recorder's does, and walks the stacks */
 	struct buffer maps_text;
 	struct cprof_error *failure; /* the first, which ends the recording */
@@ -81,6 +85,8 @@ struct tracer {
 	int64_t period_ns;
 	int64_t tick_ns; /* when the last tick was due */
 	size_t idle_threads;
+	size_t stops_asked;  /* of running threads, at the last tick */
+	bool shares_cpu;     /* with one of those */
 	int64_t deadline_ns; /* no repair has an earlier one */
 };
 
@@ -101,7 +107,7 @@ struct traced_thread *traced_find(const struct tracer *tracer, pid_t tid);
 struct traced_thread *traced_add(struct tracer *tracer, struct thread_id id);
 void traced_remove(struct tracer *tracer, struct traced_thread *thread);
 
-/* Notes the thread's name and faults, and returns the letter of its state, or 0. */
+/* Notes the thread's name, faults and CPU, and returns the letter of its state, or 0. */
 char traced_read_state(struct tracer *tracer, struct traced_thread *thread);
 
 void traced_interrupt(struct traced_thread *thread);
@@ -128,6 +134,10 @@ void sampler_stopped(struct tracer *tracer, struct traced_thread *thread,
                      const struct user_regs_struct *regs, bool keep_stack);
 
 /* ---- charge.c ---- */
+
+/* Whether the thread has used enough time for another sample. One that shares its CPU is found
+ * ready to run at more ticks than it runs for. */
+bool charge_is_earned(const struct tracer *tracer, const struct traced_thread *thread);
 
 /* Gives the time of the ticks that are due to the thread's last stack. */
 void charge_due(struct tracer *tracer, struct traced_thread *thread, int64_t until_ns);
