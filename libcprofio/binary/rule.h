@@ -29,7 +29,8 @@ struct rule {
 		/* Likewise, but the return address was planted, and is the start of a function. */
 		RULE_PLANTED_FRAME,
 	} kind;
-	bool is_signal_trampoline;
+	bool is_signal_trampoline : 1;
+	bool has_frame_pointer : 1; /* although its table does not use it */
 	uint8_t recipe_count, expression_bytes;
 	uint32_t kept; /* the registers that the caller has unchanged */
 	/* For a frame pointer in an interrupted function: how far the address is from its start, if

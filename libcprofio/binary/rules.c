@@ -61,6 +61,7 @@ static void add_go_frame_pointer(struct rule *rule)
 	    !(rule->kept & MACHINE_BIT(MACHINE_FP)))
 		return;
 	rule->kept &= ~MACHINE_BIT(MACHINE_FP);
+	rule->has_frame_pointer = true;
 	rule->recipes[rule->recipe_count++] =
 	    (struct recipe){.kind = RECIPE_SAVED, .target = MACHINE_FP, .offset = -2 * MACHINE_WORD};
 }

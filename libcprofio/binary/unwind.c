@@ -24,6 +24,7 @@ struct walk {
 	struct unwind_mapping mapping; /* of the current frame */
 	bool interrupted;              /* its address is exact, not a return address */
 	unsigned jumps;
+	size_t in_chain; /* the index of the next entry, once the walk follows the chain */
 };
 
 static ALWAYS_INLINE bool holds_word(const struct unwind_memory *memory, uint64_t address)
@@ -198,6 +199,41 @@ static enum outcome step(struct walk *walk, const struct rule *rule)
 	return STEPPED;
 }
 
+static bool keeps_frame_pointer(const struct rule *rule)
+{
+	return rule->kind == RULE_FRAME_POINTER || rule->has_frame_pointer ||
+	       (rule->kind == RULE_TABLE && rule->cfa.kind == RECIPE_REGISTER &&
+	        rule->cfa.source == MACHINE_FP && rule->cfa.offset == 2 * MACHINE_WORD);
+}
+
+static size_t first_index(const uint64_t *addresses, size_t count, uint64_t address)
+{
+	size_t index = 0;
+	while (index < count && addresses[index] != address)
+		index++;
+	return index;
+}
+
+/* Takes the caller of the last of the frames from the input's chain. In a recursion there is no
+ * telling which entry is that frame's, unless the step before came from the chain too. */
+static enum outcome step_by_chain(struct walk *walk, const struct rule *rule,
+                                  const uint64_t *frames, size_t count)
+{
+	const struct unwind_input *input = walk->input;
+	uint64_t address = frames[count - 1];
+	if (!input->chain_depth || !keeps_frame_pointer(rule) ||
+	    (!walk->in_chain && first_index(frames, count, address) < count - 1))
+		return STACK_CUT;
+	if (!walk->in_chain)
+		walk->in_chain = first_index(input->chain, input->chain_depth, address) + 1;
+	if (walk->in_chain >= input->chain_depth)
+		return STACK_CUT;
+	walk->registers = (struct registers){.known = MACHINE_BIT(MACHINE_PC)};
+	walk->registers.values[MACHINE_PC] = input->chain[walk->in_chain++] + 1;
+	walk->interrupted = false;
+	return STEPPED;
+}
+
 struct cprof_error *unwind_stack(const struct unwind_input *input, u64_vec *addresses, bool *whole)
 {
 	static const struct rule no_module = {.kind = RULE_UNKNOWN};
@@ -220,6 +256,8 @@ struct cprof_error *unwind_stack(const struct unwind_input *input, u64_vec *addr
 		bool was_called = !rule->is_signal_trampoline && rule->kind != RULE_PLANTED_FRAME;
 		TRY_ALLOC(vec_push(addresses, was_called ? address : exact));
 		outcome = step(&walk, rule);
+		if (outcome == STACK_CUT)
+			outcome = step_by_chain(&walk, rule, &vec_last(addresses) - depth, depth + 1);
 	}
 	*whole = outcome == STACK_ENDS;
 	return NULL;

@@ -21,6 +21,10 @@ struct unwind_mapping {
 struct unwind_input {
 	struct registers registers; /* MACHINE_PC and MACHINE_SP must be known */
 	struct unwind_memory stack;
+	/* May be empty: the callers that the kernel found by frame pointers, in the form of the result.
+	 * They carry on where such frames lead out of the copy. */
+	const uint64_t *chain;
+	size_t chain_depth;
 	bool frame_pointers; /* from a caller on, follow these wherever they lead to code */
 
 	/* False if no executable mapping holds the address. */

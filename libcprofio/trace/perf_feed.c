@@ -150,8 +150,10 @@ struct cprof_error *perf_feed_sample(struct perf_feed *feed, const struct perf_l
 	    .kernel_depth = feed->hide_kernel ? 0 : feed->kernel.len,
 	};
 	bool has_copy = record->abi && layout->sample_type & PERF_SAMPLE_STACK_USER;
-	struct unwind_input input = {.stack.bytes = {bytes + record->stack.at, record->stack.size}};
-	if (has_copy && feed->user.len <= 1 &&
+	struct unwind_input input = {.stack.bytes = {bytes + record->stack.at, record->stack.size},
+	                             .chain = feed->user.items,
+	                             .chain_depth = feed->user.len};
+	if (has_copy && (feed->user.len <= 1 || feed->chain_limit) &&
 	    perf_record_registers(layout, record, bytes, &input.registers)) {
 		input.stack.start = input.registers.values[MACHINE_SP];
 		return tracker_add_unwound(feed->tracker, &sample, &input);

@@ -10,7 +10,8 @@ struct perf_feed {
 	struct tracker *tracker;
 	bool hide_kernel; /* one FRAME_KERNEL stands for the frames of the kernel */
 	/* If not 0, the most frames that the kernel follows. A chain then counts as cut if it has that
-	 * many, or leads out of the program's code. Otherwise chains are taken as they are. */
+	 * many, or leads out of the program's code, and it only helps out where there is a copy of the
+	 * stack. Otherwise chains are taken as they are. */
 	size_t chain_limit;
 	/* For mappings whose records have no build id. May be NULL, and may give NULL. */
 	const char *(*build_id_of)(void *context, const char *path);

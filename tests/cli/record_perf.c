@@ -51,6 +51,22 @@ Test(record_perf, shares_match_without_privilege)
 	expect_true_shares(unprivileged());
 }
 
+/* Each thread is sampled once in either half, and then leaves most of a period over. */
+Test(record_perf, the_end_of_a_short_thread_does_not_get_the_time_of_its_start)
+{
+	build_program("workloads", "");
+	run_ok("taskset -c $(cut -d' ' -f39 /proc/self/stat) " RECORD
+	       "-F 100 ./workloads halves 20 14000");
+	cr_expect_gt(share_where(FILE, "first_half"), 0.45);
+}
+
+Test(record_perf, frame_pointers_carry_on_past_the_copy_of_the_stack)
+{
+	run_ok("export GOCACHE=$PWD/cache; go build -o clock $PROGRAMS/clock.go; " RECORD "./clock");
+	cr_expect_gt(total_where(FILE, "runtime.main;main.main;.*clock_gettime"),
+	             0.9 * total_where(FILE, "clock_gettime"));
+}
+
 Test(record_perf, works_with_the_least_locked_memory)
 {
 	build_program("workloads", "");

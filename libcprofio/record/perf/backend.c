@@ -82,8 +82,7 @@ static struct cprof_error *start(void *state, struct target *target)
 	TRY(add_types(target, attr));
 	sampler->target = target;
 	sampler->feed = (struct perf_feed){target->tracker, .hide_kernel = true};
-	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		sampler->feed.chain_limit = perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+	sampler->feed.chain_limit = perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
 	sampler->keeps_ledger = attr->context_switch;
 	sampler->ledger =
 	    (struct ledger){target->tracker, target->profile->period, attr->exclude_kernel};

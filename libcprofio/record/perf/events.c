@@ -27,7 +27,8 @@ static struct cprof_error *describe(const struct record_options *options,
                                     struct perf_event_attr *attr)
 {
 	*attr = (struct perf_event_attr){
-	    .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID,
+	    .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+	                   PERF_SAMPLE_CALLCHAIN,
 	    .read_format = PERF_NEW_FORMAT_LOST,
 	    .disabled = 1,
 	    .enable_on_exec = options->command != NULL,
@@ -51,9 +52,7 @@ static struct cprof_error *describe(const struct record_options *options,
 		attr->sample_freq = options->frequency;
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	}
-	if (options->unwind == RECORD_UNWIND_FP) {
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	} else {
+	if (options->unwind == RECORD_UNWIND_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = perf_unwind_registers();
 		attr->sample_stack_user = STACK_COPY;
