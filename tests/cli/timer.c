@@ -178,6 +178,14 @@ Test(timer, a_second_thread_may_outlive_the_first_and_exec)
 	expect_near(total("cpu", "main;blocked_signals;work"), 50e6, 15e6);
 }
 
+Test(timer, a_program_that_makes_itself_undumpable_keeps_its_names)
+{
+	build("fragile", "");
+	expect_undisturbed("", "hidden");
+	cr_expect_gt(total("cpu", "brief_thread"), 0);
+	cr_expect_lt(total("cpu", "unknown"), 0.02 * total("cpu", ""));
+}
+
 Test(timer, deep_stacks_are_whole)
 {
 	build("fragile", "");

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -274,6 +275,13 @@ static void many_threads(void)
 		pthread_join(threads[i], NULL);
 }
 
+static void undumpable_threads(void)
+{
+	CHECK(!prctl(PR_SET_DUMPABLE, 0));
+	many_threads();
+	socket_writes();
+}
+
 static void *exec_from_thread(void *unused)
 {
 	work(20 * MS);
@@ -311,11 +319,11 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } scenarios[] = {
-    {"epoll", work_and_wait}, {"waits", brief_waits},     {"ignored", ignored_signal},
-    {"pipe", pipe_writes},    {"socket", socket_writes},  {"device", device_reads},
-    {"short", short_counts},  {"caught", caught_signals}, {"blocked", blocked_signals},
-    {"jobs", job_control},    {"threads", many_threads},  {"exec", thread_exec},
-    {"deep", deep_stack},
+    {"epoll", work_and_wait}, {"waits", brief_waits},         {"ignored", ignored_signal},
+    {"pipe", pipe_writes},    {"socket", socket_writes},      {"device", device_reads},
+    {"short", short_counts},  {"caught", caught_signals},     {"blocked", blocked_signals},
+    {"jobs", job_control},    {"threads", many_threads},      {"exec", thread_exec},
+    {"deep", deep_stack},     {"hidden", undumpable_threads},
 };
 
 /* The times are for tests to compare a profile with: CPU, elapsed, and in wait_for_events. */

@@ -52,15 +52,17 @@ static int borrow_descriptor(pid_t pid, uint64_t fd)
 }
 
 /* MSG_WAITALL means nothing to a socket that keeps messages apart. A stream's protocol is named
- * TCP, MPTCP or UNIX-STREAM, with "v6" after the first two for that version. */
+ * TCP, MPTCP or UNIX-STREAM, with "v6" after the first two for that version. An undumpable
+ * program hides its sockets, and is taken to know what the flag is for. */
 static bool receives_all(struct tracee *tracee, uint64_t fd, uint64_t flags)
 {
 	if ((flags & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE)) != MSG_WAITALL)
 		return false;
 	char path[64], protocol[32] = "";
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", tracee->id.tid, (int)fd);
-	return getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1) > 0 &&
-	       (strstr(protocol, "TCP") || strstr(protocol, "STREAM"));
+	if (getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1) < 0)
+		return errno == EACCES;
+	return strstr(protocol, "TCP") || strstr(protocol, "STREAM");
 }
 
 static uint64_t rest_of(uint64_t size, uint64_t done)

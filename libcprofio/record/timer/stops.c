@@ -188,7 +188,7 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int code)
 	struct user_regs_struct regs;
 	if (!tracee_get_registers(&thread->tracee, &regs))
 		return;
-	thread->foreign = !registers_are_64_bit(&regs);
+	thread->foreign |= !registers_are_64_bit(&regs);
 	if (code == CALL_STOP)
 		stop_in_call(tracer, thread, &regs);
 	else

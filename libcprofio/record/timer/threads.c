@@ -34,6 +34,8 @@ struct traced_thread *traced_add(struct tracer *tracer, struct thread_id id)
 	}
 	*position = tracer->threads.len;
 	tracee_init(&thread->tracee, id);
+	const struct traced_thread *first = traced_find(tracer, id.pid);
+	thread->foreign = !tracee_open_memory(&thread->tracee, first ? &first->tracee : NULL);
 	thread->runnable = true;
 	thread->looked_ns = thread->ran_ns = clock_ns(CLOCK_MONOTONIC);
 	thread->charged_ns = tracer->options->wall ? thread->looked_ns : 0;

@@ -23,24 +23,57 @@ void tracee_deinit(struct tracee *tracee)
 		close_indirect(&tracee->files[i]);
 }
 
+static int open_file(const struct tracee *tracee, enum tracee_file file)
+{
+	static const char *const names[] = {"stat", "status", "schedstat", "syscall", "mem", "maps"};
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tracee->id.pid, tracee->id.tid,
+	         names[file]);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static void keep_or_close(struct tracee *tracee, enum tracee_file file, int fd)
+{
+	if (fd < getdtablesize() - SPARE_DESCRIPTORS)
+		tracee->files[file] = fd;
+	else
+		close(fd);
+}
+
+bool tracee_open_memory(struct tracee *tracee, const struct tracee *first)
+{
+	for (enum tracee_file file = TRACEE_MEMORY; file <= TRACEE_MAPS; file++) {
+		int fd =
+		    first && first->files[file] >= 0 ? dup(first->files[file]) : open_file(tracee, file);
+		if (fd < 0)
+			return false;
+		keep_or_close(tracee, file, fd);
+	}
+	return true;
+}
+
 static size_t read_at(struct tracee *tracee, enum tracee_file file, uint64_t offset, void *bytes,
                       size_t size)
 {
-	static const char *const names[] = {"stat", "status", "schedstat", "syscall", "mem"};
-	int fd = tracee->files[file];
-	if (fd < 0) {
-		char path[64];
-		snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tracee->id.pid, tracee->id.tid,
-		         names[file]);
-		if ((fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-			return 0;
-		if (fd < getdtablesize() - SPARE_DESCRIPTORS)
-			tracee->files[file] = fd;
-	}
+	int fd = tracee->files[file] < 0 ? open_file(tracee, file) : tracee->files[file];
+	if (fd < 0)
+		return 0;
 	ssize_t got = pread(fd, bytes, size, (off_t)offset);
 	if (fd != tracee->files[file])
-		close(fd);
+		keep_or_close(tracee, file, fd);
 	return MAX(got, 0);
+}
+
+struct cprof_error *tracee_read_maps(struct tracee *tracee, struct buffer *text)
+{
+	enum { READ_SIZE = 64 << 10 };
+	text->len = 0;
+	for (size_t got = 1; got; text->len += got) {
+		char *room = buffer_room(text, READ_SIZE);
+		TRY_ALLOC(room);
+		got = read_at(tracee, TRACEE_MAPS, text->len, room, READ_SIZE);
+	}
+	return NULL;
 }
 
 struct span tracee_text(struct tracee *tracee, enum tracee_file file)

@@ -2,6 +2,7 @@
  * any time, because the thread has been killed. */
 #pragma once
 
+#include "base/buffer.h"
 #include "trace/tracker.h"
 
 #include <sys/user.h>
@@ -12,6 +13,7 @@ enum tracee_file {
 	TRACEE_SCHEDSTAT,
 	TRACEE_SYSCALL,
 	TRACEE_MEMORY,
+	TRACEE_MAPS,
 	TRACEE_FILES,
 };
 
@@ -22,6 +24,14 @@ struct tracee {
 
 void tracee_init(struct tracee *tracee, struct thread_id id);
 void tracee_deinit(struct tracee *tracee);
+
+/* Opens the memory and the mappings now, since a program that makes itself undumpable later can be
+ * read only through what is open. `first` is the first thread of its process, or NULL. Returns
+ * false if they are hidden already. */
+bool tracee_open_memory(struct tracee *tracee, const struct tracee *first);
+
+/* Replaces the buffer's content. */
+MUST_CHECK struct cprof_error *tracee_read_maps(struct tracee *tracee, struct buffer *text);
 
 /* The start of a text file, or nothing. It lasts until the next is read. */
 struct span tracee_text(struct tracee *tracee, enum tracee_file file);

@@ -43,7 +43,7 @@ struct traced_thread {
 
 	bool interrupted; /* a stop has been asked for */
 	bool listening;   /* it is stopped by job control */
-	bool foreign;     /* it runs 32-bit code, and is not stopped */
+	bool foreign;     /* it runs 32-bit code or its memory is hidden, and it is not stopped */
 	bool exited;      /* a first thread stays a zombie until the others have ended */
 
 	/* At the last look or stop. */

@@ -1,6 +1,5 @@
 /* Walks the stack of a thread that is stopped or asleep. Its memory is read as the unwinder asks
  * for it, so a stack may have any depth and lie anywhere. */
-#include "base/proc.h"
 #include "record/timer/tracer.h"
 
 /* A thread is left alone for this many times as long as its walk took, and likewise for reading the
@@ -30,7 +29,7 @@ static bool fetch_memory(void *context, uint64_t address, struct unwind_memory *
 static void read_maps(struct tracer *tracer, struct traced_thread *thread, struct maps_state *maps)
 {
 	int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	tracer_check(tracer, proc_read(&tracer->maps_text, "/proc/%d/maps", thread->tracee.id.tid));
+	tracer_check(tracer, tracee_read_maps(&thread->tracee, &tracer->maps_text));
 	maps->rest_until_ns =
 	    tracer->tick_ns + MAPS_REST * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 	maps->current = true;
