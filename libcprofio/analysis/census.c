@@ -85,7 +85,6 @@ static void count_location(const struct cprof_profile *profile, const struct loc
                            struct census_module *module)
 {
 	const struct line *line = location->line_count ? location->lines : NULL;
-	module->mapping = location->mapping;
 	module->locations++;
 	module->named += line && profile_function(profile, line->function)->name;
 	module->with_lines += line && line->line;
@@ -96,6 +95,28 @@ static int compare_modules(const void *first, const void *second)
 	const struct census_module *a = first, *b = second;
 	int order = tally_compare(a->self, b->self);
 	return order ? order : COMPARE(a->mapping, b->mapping);
+}
+
+/* A binary may be mapped in several pieces. Its first in use gets the figures of all. */
+static struct cprof_error *join_modules(const struct cprof_profile *profile,
+                                        const struct census_module *modules,
+                                        census_module_list *ret)
+{
+	CLEANUP(map_deinit) struct map known = {0};
+	for (size_t id = 1; id < profile->mappings.len; id++) {
+		if (!modules[id].locations)
+			continue;
+		const struct mapping *mapping = profile_mapping(profile, id);
+		uint64_t *number = map_put(&known, map_pair(mapping->file, mapping->build_id));
+		TRY_ALLOC(number && (*number || vec_push(ret, (struct census_module){id})));
+		*number = *number ? *number : ret->len;
+		struct census_module *sum = &ret->items[*number - 1];
+		tally_add(&sum->self, modules[id].self);
+		sum->locations += modules[id].locations;
+		sum->named += modules[id].named;
+		sum->with_lines += modules[id].with_lines;
+	}
+	return NULL;
 }
 
 struct cprof_error *census_modules(const struct subject *subject, census_module_list *ret)
@@ -118,8 +139,7 @@ struct cprof_error *census_modules(const struct subject *subject, census_module_
 			seen[stack.locations[n]] = true;
 		}
 	}
-	for (size_t mapping = 1; mapping < profile->mappings.len; mapping++)
-		TRY_ALLOC(!modules[mapping].locations || vec_push(ret, modules[mapping]));
+	TRY(join_modules(profile, modules, ret));
 	vec_sort(ret, compare_modules);
 	return NULL;
 }

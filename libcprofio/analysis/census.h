@@ -26,7 +26,7 @@ struct census_module {
 
 typedef VEC(struct census_module) census_module_list;
 
-/* The mappings that samples use, the busiest first. */
+/* The binaries that samples use, the busiest first. */
 MUST_CHECK struct cprof_error *census_modules(const struct subject *subject,
                                               census_module_list *ret);
 

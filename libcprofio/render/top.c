@@ -1,5 +1,8 @@
 #include "analysis/flat.h"
+#include "base/arena.h"
 #include "render/report.h"
+
+#include <inttypes.h>
 
 enum {
 	SELF,
@@ -17,6 +20,7 @@ enum {
 struct details {
 	int64_t running; /* the sum of self down to this row */
 	struct span name;
+	struct span place; /* where there is no source file */
 	uint32_t function_name, file, module;
 	int64_t line;
 };
@@ -26,6 +30,7 @@ struct top {
 	struct rows rows;
 	flat_table table;
 	VEC(struct details) shown;
+	struct arena places;
 };
 
 static void top_deinit(struct top *top)
@@ -33,6 +38,25 @@ static void top_deinit(struct top *top)
 	rows_deinit(&top->rows);
 	vec_free(&top->table);
 	vec_free(&top->shown);
+	arena_deinit(&top->places);
+}
+
+/* The module and, for an address, the offset in its file, by which a disassembler finds it. */
+static struct cprof_error *place_in_module(struct top *top, const struct location *location,
+                                           struct span *ret)
+{
+	const struct cprof_profile *profile = top->report.subject->profile;
+	const struct mapping *mapping = profile_mapping(profile, location->mapping);
+	*ret = span_basename(profile_string(profile, mapping->file));
+	if (top->rows.options.by != ROW_ADDRESS || !ret->size || location->offset == NO_ADDRESS)
+		return NULL;
+	AUTO_BUFFER struct buffer text = {0};
+	buffer_printf(&text, "%.*s+0x%" PRIx64, SPAN_ARGS(*ret),
+	              mapping->file_offset + location->offset);
+	TRY(buffer_error(&text));
+	*ret = (struct span){arena_copy(&top->places, buffer_span(&text)), text.len};
+	TRY_ALLOC(ret->data);
+	return NULL;
 }
 
 /* The lookups miss the cache, and in a loop of their own they overlap. */
@@ -56,6 +80,8 @@ static struct cprof_error *list_details(struct top *top)
 		    .line = by == ROW_FUNCTION || (!row.line && function->end_line) ? function->start_line
 		                                                                    : row.line,
 		};
+		if (!details.file)
+			TRY(place_in_module(top, profile_location(profile, row.location), &details.place));
 		TRY_ALLOC(vec_push(&top->shown, details));
 	}
 	return NULL;
@@ -72,7 +98,7 @@ static void fill_place(const struct top *top, const struct details *details, str
 	else if (details->file)
 		cells[PLACE] = cell_place(cells[FILE_NAME].text, details->line);
 	else
-		cells[PLACE] = cell_place(span_basename(cells[MODULE].text), 0);
+		cells[PLACE] = cell_place(details->place, 0);
 }
 
 static void fill(const void *context, size_t index, struct grid_row *row)

@@ -73,6 +73,23 @@ Test(report_info, modules_say_why_they_lack_symbols)
 	expect_contains(text, "libx.so: stripped; looked in /debug\n");
 }
 
+Test(report_info, a_binary_in_two_mappings_is_one_module)
+{
+	struct cprof_profile *profile = sketch("samples/count\n");
+	for (uint64_t start = 0x1000; start <= 0x5000; start += 0x4000) {
+		struct mapping mapping = {start, start + 0x1000, 2 * start,
+		                          .file = profile_add_text(profile, "/opt/libx.so")};
+		struct location head = {.offset = 16, .mapping = profile_add_mapping(profile, mapping)};
+		uint32_t location = profile_add_location(profile, head, NULL);
+		struct sample sample = {profile_add_stack(profile, &location, 1), .time = NO_TIME};
+		assert_ok(profile_add_sample(profile, sample, &(int64_t){3}));
+	}
+	sketch_save("in.cprof", profile);
+	expect_contains(run_ok("cprof-report --info --no-symbolize in.cprof"),
+	                "6  none     /opt/libx.so\n");
+	expect_contains(run_ok("cprof-report --by address in.cprof"), " libx.so+0xa010\n");
+}
+
 Test(report_info, reports_warn_of_losses_over_one_percent)
 {
 	sketch_save("fine.cprof", recording(1, 1));
