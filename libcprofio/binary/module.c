@@ -1,9 +1,13 @@
 #include "binary/module_parts.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 
 #define VDSO "[vdso]"
 #define DELETED " (deleted)"
@@ -109,16 +113,27 @@ static struct span key_bytes(const struct file_key *key)
 	return (struct span){(const char *)key, sizeof(*key)};
 }
 
+/* A rebuilt binary often gets the inode number that it had before, but not the same generation.
+ * Some file systems do not tell that. */
+static bool is_other_generation(const char *path, uint32_t generation)
+{
+	AUTO_CLOSE int fd = generation ? file_open_regular(path) : -1;
+	long now = 0;
+	return fd >= 0 && !ioctl(fd, FS_IOC_GETVERSION, &now) && now && (uint32_t)now != generation;
+}
+
 /* Devices are not compared, nor the high bits: on overlayfs and btrfs, stat reports other numbers
  * there than the kernel does for a mapping. */
-static bool is_wanted_inode(const struct module_query *query, const struct stat *status)
+static bool is_wanted_inode(const struct module_query *query, const char *path,
+                            const struct stat *status)
 {
-	return !query->inode || (uint32_t)query->inode == (uint32_t)status->st_ino;
+	return !query->inode || ((uint32_t)query->inode == (uint32_t)status->st_ino &&
+	                         !is_other_generation(path, query->generation));
 }
 
 static const char *object_to_inode(const struct search *search, const struct elf_file *file)
 {
-	return is_wanted_inode(search->context, &file->status) ? NULL : "replaced";
+	return is_wanted_inode(search->context, file->path, &file->status) ? NULL : "replaced";
 }
 
 /* Finds out what is at the path now, as the process sees it. */
@@ -263,13 +278,14 @@ struct cprof_error *module_open(struct module_set *set, const struct module_quer
 	if (span_ends(opening.path, SPAN(DELETED)))
 		opening.path.size -= strlen(DELETED);
 	TRY(look_at_path(&opening));
-	if (!*opening.id && opening.exists && query->inode && is_wanted_inode(query, &opening.status)) {
+	AUTO_FREE char *path = strndup(opening.path.data, opening.path.size);
+	TRY_ALLOC(path);
+	if (!*opening.id && opening.exists && query->inode &&
+	    is_wanted_inode(query, path, &opening.status)) {
 		struct file_key key = key_of_file(&opening.status);
 		if ((*ret = find_module(set, key_bytes(&key))))
 			return NULL;
 	}
-	AUTO_FREE char *path = strndup(opening.path.data, opening.path.size);
-	TRY_ALLOC(path);
 	AUTO_BUFFER struct buffer trail = {0};
 	CLEANUP(elf_file_cleanup) struct elf_file *file = NULL;
 	TRY(seek_binary(&opening, path, &trail, &file));

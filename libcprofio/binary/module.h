@@ -24,9 +24,10 @@ static inline void module_set_cleanup(struct module_set **set)
 
 /* What is known about a mapped file. All but the path may be zero. */
 struct module_query {
-	const char *path; /* as the process sees it, or "[vdso]"; may end in " (deleted)" */
-	const char *id;   /* a build id in lower-case hex, or an earlier answer of module_id */
-	uint64_t inode;   /* tells a replaced file from the mapped one where there is no id */
+	const char *path;    /* as the process sees it, or "[vdso]"; may end in " (deleted)" */
+	const char *id;      /* a build id in lower-case hex, or an earlier answer of module_id */
+	uint64_t inode;      /* tells a replaced file from the mapped one where there is no id */
+	uint32_t generation; /* of that inode, or 0 */
 	/* For a process of this machine that may still be running: /proc then reaches files that are
 	 * deleted or in another mount namespace. */
 	pid_t pid;

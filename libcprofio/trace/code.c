@@ -25,6 +25,7 @@ struct module *code_module(struct tracker *tracker, const struct process *proces
 	    .path = profile_text(profile, mapping->file),
 	    .id = mapping->build_id ? profile_text(profile, mapping->build_id) : NULL,
 	    .inode = region->inode,
+	    .generation = region->generation,
 	    .pid = tracker->options.live ? process->pid : 0,
 	    .start = mapping->start,
 	    .limit = mapping->limit,
@@ -105,6 +106,7 @@ struct cprof_error *tracker_map(struct tracker *tracker, pid_t pid, const struct
 	    .limit = range->limit,
 	    .mapping = {range->start, range->limit, range->file_offset},
 	    .inode = range->inode,
+	    .generation = range->generation,
 	};
 	if (pid == KERNEL_PID) {
 		region.kind = CODE_KERNEL;

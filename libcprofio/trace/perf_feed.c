@@ -29,7 +29,7 @@ static struct cprof_error *feed_mapping(struct perf_feed *feed, const struct per
 		} else {
 			cursor_u64(cur); /* the device */
 			range.inode = cursor_u64(cur);
-			cursor_u64(cur); /* the inode's generation */
+			range.generation = (uint32_t)cursor_u64(cur);
 		}
 		/* perf leaves the protection of the kernel's own mappings empty. */
 		executable = cursor_u32(cur) & PROT_EXEC || pid == KERNEL_PID;

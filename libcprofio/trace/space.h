@@ -15,6 +15,7 @@ struct region {
 	uint64_t start, limit;
 	struct mapping mapping; /* as it was made */
 	uint64_t inode;
+	uint32_t generation;
 	enum code_kind kind;
 
 	/* Each is 0 until it is needed. */

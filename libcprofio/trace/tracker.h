@@ -60,6 +60,7 @@ struct code_range {
 	const char *path;     /* "" or "//anon" if there is no file */
 	const char *build_id; /* lower-case hex; may be NULL */
 	uint64_t inode;       /* may be 0 */
+	uint32_t generation;  /* of the inode; may be 0 */
 };
 
 /* Reads a line of a maps file: "START-LIMIT PERMISSIONS OFFSET DEVICE INODE PATH". False if it is
