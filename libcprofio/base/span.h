@@ -94,7 +94,7 @@ static inline bool span_split(struct span *rest, char separator, struct span *re
 	return true;
 }
 
-/* These two ignore the locale, unlike <ctype.h>. */
+/* These three ignore the locale, unlike <ctype.h>. */
 static inline bool is_space(char c)
 {
 	return c == ' ' || (c >= '\t' && c <= '\r');
@@ -103,6 +103,11 @@ static inline bool is_space(char c)
 static inline bool is_digit(char c)
 {
 	return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
 }
 
 static inline struct span span_trim_start(struct span s)

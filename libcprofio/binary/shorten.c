@@ -25,7 +25,7 @@ static char last_written(const struct edit *edit)
 
 static bool is_word(char c)
 {
-	return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c & 0x80;
+	return is_digit(c) || c == '_' || is_letter(c) || c & 0x80;
 }
 
 /* The size of the name of an operator with brackets in it at the start of the text, or 0. */

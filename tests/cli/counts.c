@@ -52,6 +52,13 @@ Test(counts, a_section_keeps_the_functions_that_reach_into_it)
 	expect_output("cprof-report --collapsed --root none profile.cprof", "leaf 1001\n");
 }
 
+Test(counts, a_process_that_is_left_running_gets_a_warning)
+{
+	run_ok("cc" COUNTED RT_STATIC "; mkfifo gate");
+	expect_failure("exec 3<>gate; cprof-record --count -- ./counted daemon <gate 3>&-", 0,
+	               "left processes running");
+}
+
 Test(counts, thousands_of_short_threads_reuse_their_counters)
 {
 	run_ok("cc" COUNTED RT_STATIC "; cprof-record --count --memory 1 -- ./counted threads");

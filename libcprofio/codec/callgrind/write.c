@@ -59,7 +59,7 @@ static struct cprof_error *add_event_name(struct table *events, struct span valu
 	AUTO_BUFFER struct buffer name = {0};
 	for (size_t i = 0; i < value_name.size; i++) {
 		char c = value_name.data[i];
-		if (((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (name.len && is_digit(c)))
+		if (is_letter(c) || (name.len && is_digit(c)))
 			buffer_putc(&name, c);
 	}
 	if (!name.len)

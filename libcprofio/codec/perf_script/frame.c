@@ -115,6 +115,8 @@ static struct span take_function(struct span *symbol)
 	bool in_arguments = false;
 	for (; at < text.size; at++) {
 		char c = text.data[at];
+		if (likely(is_letter(c)))
+			continue;
 		size_t sign = operator_size(text, at);
 		if (sign) {
 			at += sign - 1;
@@ -146,7 +148,9 @@ void perf_take_name(struct span *symbol, bool java, struct buffer *out)
 	struct span name = take_function(symbol);
 	if (java && span_starts(name, SPAN("L")) && memchr(name.data, '/', name.size))
 		name = span_from(name, 1);
-	for (size_t i = 0; i < name.size; i++)
+	char *to = buffer_room(out, name.size), *start = to;
+	for (size_t i = 0; to && i < name.size; i++)
 		if (name.data[i] != '"' && name.data[i] != '\'')
-			buffer_putc(out, name.data[i] == ';' ? ':' : name.data[i]);
+			*to++ = (char)(name.data[i] == ';' ? ':' : name.data[i]);
+	out->len += to - start;
 }

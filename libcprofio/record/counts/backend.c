@@ -18,6 +18,7 @@
 #define SCOPE_WATCH_NS (NS_PER_SECOND / 1000)
 
 struct counts {
+	int segment;
 	struct shared_header *header;
 	struct harvest harvest;
 };
@@ -52,6 +53,7 @@ static struct cprof_error *share_memory(struct counts *counts, const struct reco
 	if (memory == (void *)-1)
 		return error_os(failure, "cannot map %zu MiB to count in (see --memory)", size >> 20);
 	counts->harvest = (struct harvest){memory, size};
+	counts->segment = id;
 	counts->header = memory;
 	*counts->header = SHARED_EMPTY_HEADER;
 	counts->header->wants = (options->count ? WANT_COUNTS : 0) |
@@ -151,6 +153,16 @@ static void warn_of_faults(const struct counts *counts, struct cprof_profile *pr
 		             "a process was left out, because its libcprofrt is of another version");
 }
 
+/* Such as a daemon. The recorder is attached too. */
+static void warn_of_survivors(const struct counts *counts, struct target *target)
+{
+	struct shmid_ds status;
+	if (target->ended && !shmctl(counts->segment, IPC_STAT, &status) && status.shm_nattch > 1)
+		profile_warn(target->profile,
+		             "the command left processes running, and what they count from now on is "
+		             "missing; make it wait for them");
+}
+
 /* An empty result is an error unless the program's own calls, or --paused, account for it. */
 static struct cprof_error *explain_nothing(const struct counts *counts, struct target *target)
 {
@@ -210,6 +222,7 @@ static struct cprof_error *stop(void *state, struct target *target)
 {
 	struct counts *counts = state;
 	struct harvest *harvest = &counts->harvest;
+	warn_of_survivors(counts, target);
 	TRY(harvest_watch(harvest));
 	if (target->options->scopes)
 		TRY(harvest_scopes(harvest));

@@ -8,7 +8,7 @@
 static bool parse_bound(struct span text, int64_t *number, struct unit *unit)
 {
 	size_t size = text.size;
-	while (size && (text.data[size - 1] | 0x20) >= 'a' && (text.data[size - 1] | 0x20) <= 'z')
+	while (size && is_letter(text.data[size - 1]))
 		size--;
 	*unit = unit_parse(span_from(text, size));
 	if (unit->family == UNIT_COUNT)

@@ -110,6 +110,8 @@ int main(int argc, char **argv)
 		return errno != EDOM;
 	} else if (!strcmp(mode, "family")) {
 		family(argv[0]);
+	} else if (!strcmp(mode, "daemon")) {
+		return !fork() && getchar() != EOF;
 	} else if (!strcmp(mode, "signals")) {
 		interrupted();
 	} else if (!strcmp(mode, "plugins")) {
