@@ -203,6 +203,9 @@ static struct cprof_error *seek_binary(const struct opening *opening, const char
 	} else if (module_path_is_file(path)) {
 		search.object = *opening->id ? NULL : object_to_inode;
 		try_process(&search, opening);
+		/* A copy that the user points to has another inode. */
+		if (!opening->query->pid)
+			search.object = NULL;
 		search_try_dirs(&search, &opening->set->dirs, path);
 		search_try_build_id(&search, "", SYSTEM_DEBUG_DIR);
 	}
@@ -231,7 +234,7 @@ static struct cprof_error *add_unreadable(const struct opening *opening, struct 
                                           struct module **ret)
 {
 	const struct module_query *query = opening->query;
-	bool needs_id = query->pid && module_path_is_file(query->path);
+	bool needs_id = (query->pid || query->inode) && module_path_is_file(query->path);
 	AUTO_BUFFER struct buffer key = {0};
 	if (*opening->id)
 		buffer_puts(&key, opening->id);

@@ -120,11 +120,12 @@ Test(perf_record, nor_is_one_that_has_the_old_inode_number_where_there_are_no_bu
 	build_program("selftimed", "");
 	if (run("lsattr -v selftimed").status)
 		cr_skip_test("this file system has no generations");
-	run_ok(PERF "-F 999 -o - -g ./selftimed 0.1 | cat >perf.data");
+	run_ok(PERF "-F 999 -o - -g ./selftimed 0.1 | cat >perf.data; mkdir kept; cp selftimed kept");
 	cr_expect_gt(total_where("perf.data", "burn"), 0);
 	build_program("selftimed", "-O1");
-	expect_failure("cprof-report perf.data", 0, "replaced");
+	expect_failure("cprof-report perf.data", 0, "no symbols");
 	cr_expect_eq(total_where("perf.data", "burn|part_"), 0);
+	cr_expect_gt(total_where("--debug-dir kept perf.data", "burn"), 0);
 }
 
 /* Whether the bytes are refused, which has to be with a place. */
