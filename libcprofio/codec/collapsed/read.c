@@ -121,6 +121,8 @@ static struct cprof_error *add_frames(struct reader *reader, const struct table_
 static struct cprof_error *read_stack(struct reader *reader, struct span text, uint32_t *ret)
 {
 	size_t shared = span_common(text, buffer_span(&reader->previous));
+	reader->previous.len = shared;
+	buffer_put(&reader->previous, span_from(text, shared));
 	while (reader->path.len && vec_last(&reader->ends) >= shared)
 		reader->path.len = --reader->ends.len;
 	struct span name, rest = span_from(text, reader->path.len ? vec_last(&reader->ends) + 1 : 0);
@@ -134,8 +136,6 @@ static struct cprof_error *read_stack(struct reader *reader, struct span text, u
 		}
 		TRY(add_frames(reader, names, count));
 	}
-	reader->previous.len = shared;
-	buffer_put(&reader->previous, span_from(text, shared));
 
 	size_t depth = reader->path.len;
 	TRY_ALLOC(!reader->previous.failure && vec_reserve(&reader->frames, depth));
