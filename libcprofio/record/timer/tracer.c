@@ -71,6 +71,18 @@ static void spin_for_stops(struct tracer *tracer)
 		tracer->stops_asked -= stops_handle_next(tracer);
 }
 
+static void tick(struct tracer *tracer)
+{
+	int64_t ticks;
+	if (read(tracer->ticker, &ticks, sizeof(ticks)) <= 0)
+		return;
+	tracer->tick_ns += ticks * tracer->period_ns;
+	if (!tracer->started)
+		return;
+	sampler_tick(tracer, ticks - 1);
+	spin_for_stops(tracer);
+}
+
 /* One timer runs throughout, since setting and cancelling one for each sleep is slow in a virtual
  * machine. */
 static void sample(struct tracer *tracer)
@@ -80,17 +92,12 @@ static void sample(struct tracer *tracer)
 	                           timespec_of(tracer->tick_ns + tracer->period_ns)};
 	timerfd_settime(tracer->ticker, TFD_TIMER_ABSTIME, &times, NULL);
 	while (!tracer->failure && !serve(tracer, INT64_MAX)) {
-		int64_t ticks;
-		if (!tracer->has_ticked || read(tracer->ticker, &ticks, sizeof(ticks)) <= 0)
-			continue;
-		tracer->tick_ns += ticks * tracer->period_ns;
-		if (tracer->started) {
-			sampler_tick(tracer, ticks - 1);
-			spin_for_stops(tracer);
-		}
-		if (tracer->tick_ns - sent_ns >= SEND_EVERY_NS) {
+		if (tracer->has_ticked)
+			tick(tracer);
+		int64_t now = clock_ns(CLOCK_MONOTONIC);
+		if (now - sent_ns >= SEND_EVERY_NS) {
 			channel_send(&tracer->channel);
-			sent_ns = tracer->tick_ns;
+			sent_ns = now;
 		}
 	}
 	vec_each (thread, &tracer->threads)
