@@ -107,10 +107,12 @@ static void expect_wait_is_seen(const char *options)
 {
 	expect_undisturbed(options, "epoll 25");
 	double elapsed = number("cut -d' ' -f2 times"), waited = number("cut -d' ' -f3 times");
+	/* On a busy machine the sampler is kept waiting too, and says so. */
+	double margin = 0.05 + health_total("profile.cprof", "missed") * 1e6 / elapsed;
 	expect_near(total("wall", "main;.*wait_for_events;epoll_wait") / elapsed, waited / elapsed,
-	            0.05);
+	            margin);
 	expect_near(number("total wall ';work[ ;]' --tagfocus state=running") / elapsed,
-	            1 - waited / elapsed, 0.05);
+	            1 - waited / elapsed, margin);
 	cr_expect_gt(number("total wall epoll_wait --tagfocus state=waiting"), 0.5 * waited);
 	expect_whole_stacks("wall");
 }

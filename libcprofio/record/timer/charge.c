@@ -70,10 +70,14 @@ void charge_wait(struct tracer *tracer, struct traced_thread *thread)
 	if (!thread->waiting)
 		return;
 	int64_t weight_ns = thread->looked_ns - thread->charged_ns;
+	int64_t periods = MAX(periods_in(tracer, weight_ns), 1);
+	int64_t missed = MIN(thread->due.late, periods - 1);
+	thread->due.late = 0;
 	send_sample(tracer, thread,
 	            (struct timed_sample){
 	                .time_ns = thread->charged_ns + weight_ns / 2,
-	                .count = MAX(periods_in(tracer, weight_ns), 1),
+	                .count = periods - missed,
+	                .missed = missed,
 	                .weight_ns = weight_ns,
 	                .waiting = true,
 	            });

@@ -100,7 +100,8 @@ static bool find_wait(struct tracer *tracer, struct traced_thread *thread, char 
 	return false;
 }
 
-static void look_at_sleeping(struct tracer *tracer, struct traced_thread *thread, char state)
+static void look_at_sleeping(struct tracer *tracer, struct traced_thread *thread, char state,
+                             int64_t late)
 {
 	if (thread->asleep.slices != thread->schedule.slices || !thread->asleep.since_ns) {
 		thread->asleep.before_attach &= thread->asleep.slices == thread->schedule.slices;
@@ -113,6 +114,9 @@ static void look_at_sleeping(struct tracer *tracer, struct traced_thread *thread
 	charge_due(tracer, thread, thread->looked_ns);
 	thread->waiting = find_wait(tracer, thread, state);
 	thread->runnable = !thread->waiting;
+	/* It has run since the last look, so the ticks that were left out need not belong to the wait.
+	 */
+	thread->due.late += thread->waiting ? late : 0;
 }
 
 static void look(struct tracer *tracer, struct traced_thread *thread, int64_t late)
@@ -138,7 +142,7 @@ static void look(struct tracer *tracer, struct traced_thread *thread, int64_t la
 		charge_rest(tracer, thread, false);
 		thread->exited = true;
 	} else if (state != 't' || thread->listening) {
-		look_at_sleeping(tracer, thread, state);
+		look_at_sleeping(tracer, thread, state, late);
 	}
 	thread->looked_ns = tracer->tick_ns;
 }
