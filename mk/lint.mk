@@ -23,6 +23,6 @@ tidy/%.cc:
 lint-scripts:
 	shellcheck $(SHELL_SCRIPTS)
 	$(if $(PYTHON_SOURCES),flake8 --max-line-length 100 $(PYTHON_SOURCES))
-	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy tools/spark
+	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy tools/spark tests/bench
 
 lint: lint-format lint-scripts $(addprefix tidy/,$(filter-out %.h,$(FILES)))

@@ -6,7 +6,8 @@ static void run_cases(const char *prefix)
 	const char *names = run_ok("cd \"$CPROF_SOURCE/tests/cases\" && ls -d %s-*", prefix);
 	for (struct span name, rest = span_trim(span_of(names)); span_split(&rest, '\n', &name);)
 		run_ok("cp -r \"$CPROF_SOURCE/tests/cases/%.*s\" . && cd %.*s\n"
-		       "bash -e -o pipefail cmd | diff expect - >&2", SPAN_ARGS(name), SPAN_ARGS(name));
+		       "bash -e -o pipefail cmd | diff expect - >&2",
+		       SPAN_ARGS(name), SPAN_ARGS(name));
 }
 
 Test(cases, collapsed)
@@ -48,4 +49,3 @@ Test(cases, render)
 {
 	run_cases("render");
 }
-

@@ -17,33 +17,49 @@ static void fail_in_turn(const char *what, const char *command)
 	run_ok("[ -e fail.so ] || cc -shared -fPIC -o fail.so $PROGRAMS/fail_calls.c; mkdir -p out\n"
 	       "set -- %s -j 1 -o out/result; \"$@\" 2> err; mv out/result usual\n"
 	       "for ((n = 1; ; n++)); do\n"
-	       "  echo old > out/result; status=0; FAIL_%s=$n LD_PRELOAD=./fail.so \"$@\" 2> err || status=$?\n"
-	       "  [ -e failed ] || break; rm failed; files=(out/.[c]* out/*); read -r first < out/result || true\n"
-	       "  if [ $status = 0 ]; then cmp usual out/result; else [[ $status = 1 && -s err && $first = old && ! -e $files ]]; fi ||\n"
+	       "  echo old > out/result; status=0; FAIL_%s=$n LD_PRELOAD=./fail.so \"$@\" 2> err || "
+	       "status=$?\n"
+	       "  [ -e failed ] || break; rm failed; files=(out/.[c]* out/*); read -r first < "
+	       "out/result || true\n"
+	       "  if [ $status = 0 ]; then cmp usual out/result; else [[ $status = 1 && -s err && "
+	       "$first = old && ! -e $files ]]; fi ||\n"
 	       "    { echo \"call $n: status $status: $(cat err)\" >&2; exit 1; }\n"
-	       "done; [ $n -gt 1 ]", command, what);
+	       "done; [ $n -gt 1 ]",
+	       command, what);
 }
 
 Test(failures, allocations_in_merging_and_filtering)
 {
 	fail_in_turn("ALLOCATION", "cprof-merge --drop-labels tid --weighted 0.5,a.cprof b.pb.gz");
-	fail_in_turn("ALLOCATION", "cprof-merge --to pprof --value-type space/bytes " CASES "pprof-drop-frames/in.pb " CASES "collapsed-fractional-counts/in.folded");
-	fail_in_turn("ALLOCATION", "cprof-filter --section '*:1-20' --hide-system --ignore nothing --tagignore a=b --fold-recursion --to collapsed a.cprof");
+	fail_in_turn("ALLOCATION",
+	             "cprof-merge --to pprof --value-type space/bytes " CASES
+	             "pprof-drop-frames/in.pb " CASES "collapsed-fractional-counts/in.folded");
+	fail_in_turn("ALLOCATION", "cprof-filter --section '*:1-20' --hide-system --ignore nothing "
+	                           "--tagignore a=b --fold-recursion --to collapsed a.cprof");
 }
 
 Test(failures, allocations_in_other_formats)
 {
 	fail_in_turn("ALLOCATION", "cprof-convert --to speedscope " CASES "perf-srcline-lines/in.txt");
-	fail_in_turn("ALLOCATION", "cprof-convert --to callgrind " CASES "json-truffle-sampler-and-tracer/sampler.json");
+	fail_in_turn("ALLOCATION", "cprof-convert --to callgrind " CASES
+	                           "json-truffle-sampler-and-tracer/sampler.json");
 	fail_in_turn("ALLOCATION", "cprof-convert " CASES "json-speedscope-evented/in.speedscope.json");
-	fail_in_turn("ALLOCATION", "cprof-convert " CASES "json-cpuprofile-negative-time-delta/in.cpuprofile");
+	fail_in_turn("ALLOCATION",
+	             "cprof-convert " CASES "json-cpuprofile-negative-time-delta/in.cpuprofile");
 }
 
 Test(failures, allocations_in_reports)
 {
 	static const char *const commands[] = {
-		"cprof-report a.cprof --base b.pb.gz", "cprof-report a.cprof --tree --format json", "cprof-report a.cprof --callers .",
-		"cprof-report a.cprof --flamegraph", "cprof-report a.cprof --histogram", "cprof-report a.cprof --info", "cprof-report a.cprof --source . --source-dir .", "cprof-report a.cprof --call-sites", "cprof-report a.cprof --collapsed --format tsv",
+	    "cprof-report a.cprof --base b.pb.gz",
+	    "cprof-report a.cprof --tree --format json",
+	    "cprof-report a.cprof --callers .",
+	    "cprof-report a.cprof --flamegraph",
+	    "cprof-report a.cprof --histogram",
+	    "cprof-report a.cprof --info",
+	    "cprof-report a.cprof --source . --source-dir .",
+	    "cprof-report a.cprof --call-sites",
+	    "cprof-report a.cprof --collapsed --format tsv",
 	};
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		fail_in_turn("ALLOCATION", commands[i]);

@@ -53,6 +53,7 @@ void *realloc(void *memory, size_t size)
 
 ssize_t write(int fd, const void *bytes, size_t size)
 {
-	return fd > STDERR_FILENO && fails(&writes_left, ENOSPC) ? -1 : syscall(SYS_write, fd, bytes, size);
+	return fd > STDERR_FILENO && fails(&writes_left, ENOSPC) ? -1
+	                                                         : syscall(SYS_write, fd, bytes, size);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -15,9 +15,11 @@ static inline struct cprof_error *read_bytes(struct span bytes, struct cprof_pro
 }
 
 /* Replaces the buffer's content with the profile, in the format of the path's extension. */
-static inline struct span write_bytes(const struct cprof_profile *profile, const char *path, struct buffer *out)
+static inline struct span write_bytes(const struct cprof_profile *profile, const char *path,
+                                      struct buffer *out)
 {
 	out->len = 0;
-	assert_ok(codec_by_extension(path)->write(profile, &(struct write_options){path, .jobs = 1}, out));
+	assert_ok(
+	    codec_by_extension(path)->write(profile, &(struct write_options){path, .jobs = 1}, out));
 	return buffer_span(out);
 }

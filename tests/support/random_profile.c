@@ -6,7 +6,10 @@
 #include <inttypes.h>
 #include <profile.pb-c.h>
 
-static const char *const strings[] = {"", "samples", "count", "cpu", "nanoseconds", "bytes", "key_a", "key_b", "key_c", "/bin/prog", "/lib/libx.so", "aa11", "main", "parse", "a;b", "caf\xe9", "dir/x.c", "dir/y.h", "main"};
+static const char *const strings[] = {
+    "",      "samples", "count",     "cpu",          "nanoseconds", "bytes", "key_a",
+    "key_b", "key_c",   "/bin/prog", "/lib/libx.so", "aa11",        "main",  "parse",
+    "a;b",   "caf\xe9", "dir/x.c",   "dir/y.h",      "main"};
 enum { BYTES = 5, KEYS = 6, BINARIES = 9, BUILD_ID = 11, NAMES = 12, FILES = 16 };
 enum { MAPPINGS = 2, FUNCTIONS = 8, LOCATIONS = 24, MAPPING_SIZE = 0x8000 };
 
@@ -93,7 +96,8 @@ static Wire__Location *make_location(struct maker *maker, const Wire__Profile *p
 static Wire__Sample *make_sample(struct maker *maker, const Wire__Profile *profile)
 {
 	Wire__Sample *sample = message(maker, &wire__sample__descriptor);
-	sample->location_id = array(maker, &sample->n_location_id, below(maker, 20) ? below(maker, 3) : 300);
+	sample->location_id =
+	    array(maker, &sample->n_location_id, below(maker, 20) ? below(maker, 3) : 300);
 	for (size_t i = 0; i < sample->n_location_id; i++)
 		sample->location_id[i] = profile->location[below(maker, LOCATIONS)]->id;
 	sample->value = array(maker, &sample->n_value, 2);
@@ -166,21 +170,24 @@ static void put_string(struct dumper *dumper, int64_t index)
 }
 
 /* The entry of a table with this id. */
-#define FIND(profile, table, wanted) \
-	({ \
-		size_t at = 0; \
+#define FIND(profile, table, wanted)                                              \
+	({                                                                            \
+		size_t at = 0;                                                            \
 		while (at < (profile)->n_##table && (profile)->table[at]->id != (wanted)) \
-			at++; \
-		cr_assert(at < (profile)->n_##table); \
-		(profile)->table[at]; \
+			at++;                                                                 \
+		cr_assert(at < (profile)->n_##table);                                     \
+		(profile)->table[at];                                                     \
 	})
 
 static void put_mapping(struct dumper *dumper, const Wire__Mapping *mapping)
 {
 	put_string(dumper, mapping->filename);
 	put_string(dumper, mapping->build_id);
-	buffer_printf(&dumper->out, "%" PRIx64 "+%" PRIx64 "@%" PRIx64 " %d%d%d%d ", dumper->detail == DUMP_EVERYTHING ? mapping->memory_start : 0,
-		mapping->memory_limit - mapping->memory_start, mapping->file_offset, mapping->has_functions, mapping->has_filenames, mapping->has_line_numbers, mapping->has_inline_frames);
+	buffer_printf(&dumper->out, "%" PRIx64 "+%" PRIx64 "@%" PRIx64 " %d%d%d%d ",
+	              dumper->detail == DUMP_EVERYTHING ? mapping->memory_start : 0,
+	              mapping->memory_limit - mapping->memory_start, mapping->file_offset,
+	              mapping->has_functions, mapping->has_filenames, mapping->has_line_numbers,
+	              mapping->has_inline_frames);
 }
 
 static void put_function(struct dumper *dumper, const Wire__Function *function)
@@ -193,13 +200,16 @@ static void put_function(struct dumper *dumper, const Wire__Function *function)
 
 static void put_location(struct dumper *dumper, const Wire__Location *location)
 {
-	const Wire__Mapping *mapping = location->mapping_id ? FIND(dumper->profile, mapping, location->mapping_id) : NULL;
+	const Wire__Mapping *mapping =
+	    location->mapping_id ? FIND(dumper->profile, mapping, location->mapping_id) : NULL;
 	if (mapping)
 		put_mapping(dumper, mapping);
-	buffer_printf(&dumper->out, "%" PRIx64 " %d ", location->address - (mapping && location->address ? mapping->memory_start : 0), location->is_folded);
+	buffer_printf(&dumper->out, "%" PRIx64 " %d ",
+	              location->address - (mapping && location->address ? mapping->memory_start : 0),
+	              location->is_folded);
 	for (size_t i = 0; i < location->n_line; i++) {
 		const Wire__Line *line = location->line[i];
-		
+
 		put_function(dumper, FIND(dumper->profile, function, line->function_id));
 		buffer_printf(&dumper->out, "%" PRId64 ":%" PRId64 ", ", line->line, line->column);
 	}
@@ -227,7 +237,9 @@ static void put_sample(struct dumper *dumper, const Wire__Sample *sample)
 static void put_header(struct dumper *dumper)
 {
 	const Wire__Profile *profile = dumper->profile;
-	const int64_t texts[] = {profile->drop_frames, profile->keep_frames, profile->default_sample_type, profile->doc_url, profile->period_type->type, profile->period_type->unit};
+	const int64_t texts[] = {profile->drop_frames,         profile->keep_frames,
+	                         profile->default_sample_type, profile->doc_url,
+	                         profile->period_type->type,   profile->period_type->unit};
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		put_string(dumper, texts[i]);
 	for (size_t i = 0; i < profile->n_sample_type; i++) {
@@ -238,12 +250,14 @@ static void put_header(struct dumper *dumper)
 		put_string(dumper, profile->comment[i]);
 	for (size_t i = 0; i < profile->n_mapping; i++)
 		put_mapping(dumper, profile->mapping[i]);
-	buffer_printf(&dumper->out, "%" PRId64 " %" PRId64 " %" PRId64 "\n", profile->period, profile->time_nanos, profile->duration_nanos);
+	buffer_printf(&dumper->out, "%" PRId64 " %" PRId64 " %" PRId64 "\n", profile->period,
+	              profile->time_nanos, profile->duration_nanos);
 }
 
 char *dump_profile(struct span encoded, enum dump_detail detail)
 {
-	Wire__Profile *profile = wire__profile__unpack(NULL, encoded.size, (const uint8_t *)encoded.data);
+	Wire__Profile *profile =
+	    wire__profile__unpack(NULL, encoded.size, (const uint8_t *)encoded.data);
 	cr_assert(profile, "protobuf-c refuses the profile");
 	struct dumper dumper = {profile, detail};
 	if (detail == DUMP_EVERYTHING)

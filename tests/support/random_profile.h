@@ -5,7 +5,8 @@
 #include "base/buffer.h"
 
 /* Appends an encoded profile with the values samples/count and cpu/nanoseconds. Profiles of
- * different seeds share names, places and stacks, and load their binaries at different addresses. */
+ * different seeds share names, places and stacks, and load their binaries at different addresses.
+ */
 void random_profile(uint64_t seed, struct buffer *out);
 
 enum dump_detail {

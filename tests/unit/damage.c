@@ -35,7 +35,8 @@ static void damage(const char *path, bool has_checksum)
 	make_file(path, &file);
 	cr_assert(reread(buffer_span(&file), &sound));
 	for (size_t size = 0; size < file.len; size++)
-		cr_assert(!reread(span_head(buffer_span(&file), size), &got) || !has_checksum, "cut at %zu", size);
+		cr_assert(!reread(span_head(buffer_span(&file), size), &got) || !has_checksum, "cut at %zu",
+		          size);
 	for (size_t bit = 0; bit < file.len * 8; bit++) {
 		file.data[bit / 8] ^= (char)(1 << bit % 8);
 		if (reread(buffer_span(&file), &got) && has_checksum)
@@ -69,8 +70,11 @@ Test(damage, a_live_recording_reads_up_to_its_last_whole_frame)
 	assert_ok(profile_add_type(profile, SPAN("samples"), SPAN("count")));
 	assert_ok(stream_open("live.cprof", profile, &stream));
 	for (int i = 0; i < FLUSHES; i++) {
-		uint32_t frame = profile_add_frame(profile, (struct function){profile_add_text(profile, "f")}, i);
-		assert_ok(profile_add_sample(profile, (struct sample){profile_add_stack(profile, &frame, 1), 0, NO_TIME}, &(int64_t){1}));
+		uint32_t frame =
+		    profile_add_frame(profile, (struct function){profile_add_text(profile, "f")}, i);
+		assert_ok(profile_add_sample(
+		    profile, (struct sample){profile_add_stack(profile, &frame, 1), 0, NO_TIME},
+		    &(int64_t){1}));
 		assert_ok(stream_flush(stream));
 		ends[i] = read_file("live.cprof").size;
 	}

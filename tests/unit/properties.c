@@ -48,7 +48,8 @@ Test(properties, collapsed_text_reads_back_as_itself)
 		if (!write_bytes(profile, "x.folded", &first).size)
 			continue;
 		assert_ok(read_bytes(buffer_span(&first), &again));
-		cr_assert(span_equal(buffer_span(&first), write_bytes(again, "x.folded", &second)), "seed %d", (int)seed);
+		cr_assert(span_equal(buffer_span(&first), write_bytes(again, "x.folded", &second)),
+		          "seed %d", (int)seed);
 	}
 }
 
