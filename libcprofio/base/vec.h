@@ -21,9 +21,9 @@ typedef VEC(const char *) text_vec;
 
 MUST_CHECK bool vec_grow(void *items_address, size_t *cap, size_t want, size_t item_size);
 
-/* Makes room for `total` items in all. */
-#define vec_reserve(v, total)               \
-	(likely((size_t)(total) <= (v)->cap) || \
+/* Makes room for `total` items in all. Afterwards `items` is not NULL, even for none. */
+#define vec_reserve(v, total)                             \
+	(likely((v)->items && (size_t)(total) <= (v)->cap) || \
 	 vec_grow(&(v)->items, &(v)->cap, total, sizeof(*(v)->items)))
 
 #define vec_push(v, ...) \

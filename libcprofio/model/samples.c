@@ -38,8 +38,7 @@ struct cprof_error *profile_keep_types(struct cprof_profile *profile, const size
 		return NULL;
 	AUTO_VEC VEC(struct value_type) kept = {0};
 	AUTO_VEC i64_vec values = {0};
-	TRY_ALLOC(vec_reserve(&values, profile->samples.len * count + 1) &&
-	          vec_reserve(&kept, count + 1));
+	TRY_ALLOC(vec_reserve(&values, profile->samples.len * count) && vec_reserve(&kept, count));
 	for (size_t i = 0; i < profile->samples.len; i++)
 		for (size_t n = 0; n < count; n++)
 			values.items[values.len++] = profile_values(profile, i)[types[n]];

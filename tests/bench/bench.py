@@ -116,6 +116,11 @@ def formats() -> None:
                 {"perf script": f"perf script -i {data}",
                  "perf script --no-inline": f"perf script --no-inline -i {data}"}),
         ]
+        varied = inputs.varied_perf_text()
+        jobs.append(Job("perf script text of a C++ compile, with no repeats",
+                        f"cprof-report --collapsed {varied}",
+                        peers(f"stackcollapse-perf.pl {varied}",
+                              f"inferno-collapse-perf {varied}")))
     listed, profile = inputs.addresses(4000)
     jobs.append(Job("symbolize 4,000 addresses in python3.11d", f"cprof-report {profile}",
                     peers(f"llvm-symbolizer -i -e {inputs.PYTHON} @{listed}")))
@@ -127,7 +132,7 @@ def formats() -> None:
 
 
 def recording() -> None:
-    work = f"{inputs.WORKLOAD} 100"
+    work = f"{inputs.WORKLOAD} 300"
     runs = {"no recorder": work} | {
         f"cprof-record --backend {backend}, first table":
         f"cprof-record --backend {backend} -o {backend}.cprof {work} "
@@ -174,7 +179,8 @@ def scaling() -> None:
               "functions": ((20000, 20000, 5), (200000, 200000, 5)),
               "depth": ((20, 500, 10000), (20, 500, 100000))}
     for name, sizes in shapes.items():
-        files = [inputs.folded(f"{name}-{i}.folded", *size) for i, size in enumerate(sizes)]
+        files = [inputs.folded(f"{name}-{stacks}-{depth}.folded", stacks, functions, depth)
+                 for stacks, functions, depth in sizes]
         for view in ("--top", "--collapsed", "--tree", "--flamegraph"):
             small, large = medians([f"cprof-report {view} {file}" for file in files])
             row(name, view, milliseconds(small), milliseconds(large), f"{large / small:.1f}")

@@ -46,15 +46,24 @@ END
 
 
 def perf_data() -> str:
-    return make("perf.data", f"perf record -q -F 999 --call-graph dwarf -o $out {WORKLOAD} 100")
+    return make("perf.data", f"perf record -q -F 999 --call-graph dwarf -o $out {WORKLOAD} 300")
 
 
 def perf_text() -> str:
-    """About 100 MB."""
+    """One recording, repeated up to 100 MB."""
     return make("perf.txt", f"""
         perf script --no-inline -i {perf_data()} > once.txt
         copies=$((100000000 / $(stat -c %s once.txt) + 1))
         for i in $(seq $copies); do cat once.txt; done > $out""")
+
+
+def varied_perf_text() -> str:
+    """A large program, whose lines repeat far less."""
+    return make("varied.txt", """
+        echo '#include <regex>
+            bool f(char *s) { return std::regex_match(s, std::regex(s)); }' > regex.cc
+        perf record -q -F 10000 --call-graph dwarf,16384 -o varied.data g++ -O2 -c regex.cc
+        perf script --no-inline -i varied.data > $out; rm varied.data""")
 
 
 def folded(name: str, stacks: int, functions: int, depth: int) -> str:

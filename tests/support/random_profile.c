@@ -35,6 +35,8 @@ static void *array(struct maker *maker, size_t *count, size_t n)
 static void *message(struct maker *maker, const ProtobufCMessageDescriptor *kind)
 {
 	void *made = arena_alloc(&maker->arena, kind->sizeof_message);
+	if (!made)
+		abort();
 	protobuf_c_message_init(kind, made);
 	return made;
 }
