@@ -164,8 +164,8 @@ def counting() -> None:
     shutil.rmtree("uftrace.data.old", ignore_errors=True)
     scopes = inputs.program("scopes", "tests/bench/scopes.c", "-lcprofrt")
     heading("Scopes, in ns", "timing", "two clock readings", "`CPROF_SCOPE`", "begin and end")
-    for state, start in (("on", ["cprof-record", "--scopes", "-o", "out"]), ("off", [])):
-        row(state, *subprocess.check_output([*start, scopes], text=True).split())
+    for state, start in (("on", "cprof-record --scopes -o out"), ("off", "")):
+        row(state, *subprocess.check_output([*start.split(), scopes], text=True).split())
 
 
 def scaling() -> None:
