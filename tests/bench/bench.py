@@ -31,8 +31,8 @@ def pprofs(words: str) -> dict[str, str]:
 
 def merge_jobs(folder: str) -> list[Job]:
     name = f"{len(list(Path(folder).iterdir()))} files of {Path(folder).name}"
-    return [Job(f"merge {name} to .{extension}", f"cprof-merge -o out.{extension} {folder}",
-                pprofs(f"-proto {folder}/*"), memory=True) for extension in ("cprof", "pb.gz")]
+    return [Job(f"merge {name} to {to}", f"cprof-merge --to {to} {folder}",
+                pprofs(f"-proto {folder}/*"), memory=True) for to in ("cprof", "pprof")]
 
 
 def merged(folder: str) -> str:
@@ -63,11 +63,11 @@ def view_jobs(path: str) -> list[Job]:
         Job("--top through a pipe", f"cat {path} | cprof-report -", pprofs(f"-top {path}")),
         *(Job(" ".join(own.split()[:2 if "by" in own[:4] else 1]), f"cprof-report {own} {path}",
               pprofs(f"{theirs} {path}")) for own, theirs in pairs.items()),
-        Job("cprof-filter", f"cprof-filter --hide a.*e -o out.pb.gz {path}",
+        Job("cprof-filter", f"cprof-filter --hide a.*e --to pprof {path}",
             pprofs(f"-proto -hide a.*e {path}")),
         Job("library: load, filter, aggregate, walk", f"{library} '*[a-m].*' {path}",
             pprofs(f"-top -lines -show '[a-m][.]' {path}")),
-        *(Job(f"convert to {to}", f"cprof-convert --to {to} -o out {path}",
+        *(Job(f"convert to {to}", f"cprof-convert --to {to} {path}",
               pprofs(f"{theirs} {path}"))
           for to, theirs in (("cprof", "-proto"), ("pprof", "-proto"), ("speedscope", "-traces"),
                              ("callgrind", "-callgrind"))),
