@@ -72,6 +72,12 @@ static void warn(const char *message)
 	console_warn(NULL, message);
 }
 
+static void progress(size_t inputs_done)
+{
+	console_progress(inputs_done);
+	memory_review();
+}
+
 struct cprof_error *inputs_load(struct load_options *options, struct cprof_profile **ret)
 {
 	if (!options->inputs.len)
@@ -81,7 +87,7 @@ struct cprof_error *inputs_load(struct load_options *options, struct cprof_profi
 	memory_tune(options->always_merge);
 	options->output = options->output ?: "-";
 	options->warn = warn;
-	options->progress = console_progress;
+	options->progress = progress;
 	console_progress_start();
 	return load_profile(options, ret);
 }
