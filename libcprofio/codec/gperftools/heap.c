@@ -70,8 +70,9 @@ static bool parse_record(struct span line, struct record *ret)
 /* The mean number of bytes between samples, which is 1 if every allocation was recorded. */
 static bool parse_rate(struct span text, int64_t *ret)
 {
-	struct span kind = text;
-	span_split(&text, '/', &kind);
+	struct span kind;
+	if (!span_split(&text, '/', &kind))
+		return false;
 	*ret = 1;
 	if (span_is(kind, "heapprofile") || span_starts(kind, SPAN("growth")) ||
 	    span_starts(kind, SPAN("fragmentation")))
@@ -93,7 +94,7 @@ static struct cprof_error *read_header(struct heap_reader *reader, struct span l
 {
 	struct cprof_profile *profile = reader->profile;
 	struct record totals;
-	if (!parse_record(span_from(line, strlen(HEADER)), &totals))
+	if (!span_starts(line, SPAN(HEADER)) || !parse_record(span_from(line, strlen(HEADER)), &totals))
 		return error_new(CPROF_ERR_CORRUPT, "expected \"" HEADER " N: N [N: N] @ KIND\"");
 	if (!parse_rate(totals.rest, &profile->period))
 		return error_new(CPROF_ERR_CORRUPT, "unknown kind of heap profile: %.*s",
