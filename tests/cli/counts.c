@@ -143,9 +143,7 @@ Test(counts, damaged_memory_never_crashes_the_recorder)
 /* The program is static, so the failing allocator does not reach it. */
 Test(counts, allocations_of_the_recorder_may_fail)
 {
-#ifdef __SANITIZE_ADDRESS__
-	cr_skip_test("AddressSanitizer replaces the allocator itself");
-#endif
+	skip_if_instrumented();
 	run_ok("cc -shared -fPIC -o fail.so $PROGRAMS/fail_calls.c\n"
 	       "echo 'void f(void) { CPROF_SCOPE(\"f\"); } int main(void) { f(); }' >tiny.c\n"
 	       "cc -static -include cprof/runtime.h -fsanitize-coverage=trace-pc" INSTRUMENTED

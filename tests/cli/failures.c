@@ -7,9 +7,7 @@
 
 static void fail_in_turn(const char *what, const char *command)
 {
-#ifdef __SANITIZE_ADDRESS__
-	cr_skip_test("AddressSanitizer replaces the allocator itself");
-#endif
+	skip_if_instrumented();
 	AUTO_BUFFER struct buffer text = {0};
 	sketch_save("a.cprof", sketch(sketch_random(1, 20, &text)));
 	text.len = 0;

@@ -11,9 +11,7 @@
 
 static void install(void)
 {
-	const char *instrumented = getenv("CPROF_INSTRUMENTED");
-	if (instrumented && *instrumented)
-		cr_skip_test("these libraries need their instrumentation's runtime");
+	skip_if_instrumented();
 	/* The tests share the build folder. */
 	run_ok("flock $CPROF_BUILD " MAKE "install");
 }

@@ -69,8 +69,8 @@ Test(go_profiles, pprof_and_flamegraph_pl_take_a_recording)
 	       "for file in run.pb run.pb.gz; do diff <(pprof_rows -unit=ns $file) <(cprof_rows $file) "
 	       ">&2; done",
 	       PPROF_ROWS);
-	struct ran drawn = run(
-	    "cprof-report --collapsed run.cprof | perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl");
+	run_ok("cprof-report --collapsed run.cprof > run.folded");
+	struct ran drawn = run("perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl run.folded");
 	cr_expect_str_empty(drawn.err);
 	expect_contains(drawn.out, "<title>part_callback (");
 }

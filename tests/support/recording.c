@@ -47,9 +47,7 @@ double health_total(const char *path, const char *field)
 
 void fail_allocations(const char *command, int status)
 {
-#ifdef __SANITIZE_ADDRESS__
-	cr_skip_test("AddressSanitizer replaces the allocator itself");
-#endif
+	skip_if_instrumented();
 	run_ok("cc -shared -fPIC -o fail.so $PROGRAMS/fail_calls.c\n"
 	       "for ((n = 1; ; n += 1 + n / 20)); do\n"
 	       "  FAIL_ALLOCATION=$n LD_PRELOAD=./fail.so %s 2>err ||\n"

@@ -56,6 +56,13 @@ void enter_scratch(void)
 	atexit(remove_scratch);
 }
 
+void skip_if_instrumented(void)
+{
+	const char *instrumented = getenv("CPROF_INSTRUMENTED");
+	if (instrumented && *instrumented)
+		cr_skip_test("it needs a build without instrumentation");
+}
+
 void write_file(const char *path, struct span content)
 {
 	enter_scratch();

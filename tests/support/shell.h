@@ -23,6 +23,10 @@ PRINTF_LIKE(1, 2) const char *run_ok(const char *fmt, ...);
 /* Enters the scratch folder, for a test that only calls the library. */
 void enter_scratch(void);
 
+/* For a test that links the libraries or makes allocations fail. The runtimes of the sanitizers and
+ * of gcov stand in the way of both. */
+void skip_if_instrumented(void);
+
 void write_file(const char *path, struct span content);
 struct span read_file(const char *path);
 
