@@ -35,9 +35,10 @@ static void put_name(struct buffer *out, struct span name, bool terminal)
 		escape_put(out, name, ESCAPE_TERMINAL);
 	else
 		buffer_put(out, name);
-	for (char *c = out->data + start, *end = out->data + out->len; c && c < end; c++)
-		if (unlikely(*c == ';' || *c == '\n' || *c == '\r'))
-			*c = *c == ';' ? ':' : ' ';
+	char *text = out->data;
+	for (size_t at = start, end = out->len; at < end; at++)
+		if (unlikely(text[at] == ';' || text[at] == '\n' || text[at] == '\r'))
+			text[at] = text[at] == ';' ? ':' : ' ';
 }
 
 static struct cprof_error *rank_pieces(struct writer *writer, bool terminal)
